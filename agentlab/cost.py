@@ -1,0 +1,66 @@
+"""Usage to tokens and dollars, and an estimate of tokens where nobody has counted them."""
+
+import json
+import re
+from typing import Any
+
+import genai_prices
+
+from agentlab.events import Json
+
+DEFAULT_MODEL = "claude-haiku-5-5"
+STAND_IN = "scripted-stand-in"
+# genai-prices lacks the 5.6 models. Their input and output prices are those of 5.5; cache prices are assumed to be.
+PRICED_AS = {
+    STAND_IN: DEFAULT_MODEL,
+    "claude-sonnet-5-6": "claude-sonnet-5-5",
+    "claude-opus-5-6": "claude-opus-5-5",
+}
+TIMING = re.compile(r" in \d+\.\d+s\b")
+PRACTICE_PATH = re.compile(r"""(?:\b[A-Z]:)?[/\\][^\s"']*[/\\]practice[/\\]+\d\d_\w+""")
+
+
+def input_tokens(usage: Json) -> int:
+    """All that the model read. The API's own `input_tokens` leaves out what the cache handled."""
+    names = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+    return sum(usage.get(name) or 0 for name in names)
+
+
+def total_tokens(usage: Json) -> int:
+    return input_tokens(usage) + (usage.get("output_tokens") or 0)
+
+
+def dollars(model: str, usage: Json) -> float | None:
+    """The price of one request, or None for a model with no known price."""
+    counts = genai_prices.Usage(
+        input_tokens=input_tokens(usage),
+        output_tokens=usage.get("output_tokens") or 0,
+        cache_read_tokens=usage.get("cache_read_input_tokens") or 0,
+        cache_write_tokens=usage.get("cache_creation_input_tokens") or 0,
+        cache_write_1h_tokens=(usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0,
+    )
+    try:
+        price = genai_prices.calc_price(counts, PRICED_AS.get(model, model), provider_id="anthropic")
+    except LookupError:
+        return None
+    return float(price.total_price)
+
+
+def money(amount: float | None) -> str:
+    if amount is None:
+        return "price unknown"
+    return f"${amount:.{5 if 0 < amount < 0.001 else 4 if 0 < amount < 0.1 else 2}f}"
+
+
+def steady(text: str) -> str:
+    """Blank what differs between two runs of one lesson: test timings, and where the practice folder is."""
+    text = TIMING.sub(" in 0.00s", text)
+    return PRACTICE_PATH.sub("<practice>", text) if "practice" in text else text
+
+
+def estimate(value: Any) -> int:
+    """Tokens in a text or a JSON value, at four characters each. Good for proportions, not for bills."""
+    if not value:
+        return 0
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return -(-len(steady(text)) // 4)

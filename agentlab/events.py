@@ -1,0 +1,159 @@
+"""The trace: one append-only list of plain records, and its file format (docs/formats.md)."""
+
+import json
+import re
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+Listener = Callable[[Json], None]
+
+HEADER = {"format": "agentlab-trace", "version": 1}
+AGENT_NOTE = "[agent] "  # opens user-role text that the agent wrote, not the user
+KEY = re.compile(r"sk-ant-[\w-]{8,}")
+
+
+class Trace:
+    """Every exchange on the wire, and whatever an agent reports through `on_event=trace.add`."""
+
+    def __init__(self, records: Iterable[Json] = ()) -> None:
+        self.records = list(records)
+        self.listeners: list[Listener] = []
+        self.secrets: set[str] = set()
+        self._requests = max((r["n"] for r in self.records if r["kind"] == "request"), default=0)
+        self._recent: list[tuple[int, Json]] = []
+        self._lock = threading.RLock()
+
+    def add(self, record: Json) -> None:
+        record = self.scrub(record)
+        with self._lock:
+            if record["kind"] != "text":  # streamed fragments are passed on; the response keeps the whole
+                self.records.append(record)
+            for listener in list(self.listeners):
+                listener(record)
+
+    def add_request(self, body: Json, **fields: Any) -> int:
+        """Record a request as its difference from a recent one, so that re-sent messages are stored once."""
+        with self._lock:
+            self._requests += 1
+            messages = body["messages"]
+            shared = [(common_prefix(old["messages"], messages), n, old) for n, old in self._recent]
+            keep, base, old = max(shared, key=lambda found: found[:2], default=(0, 0, {}))
+            record = {"kind": "request", "n": self._requests, **fields, "base": base, "keep": keep}
+            if settings_of(body) != settings_of(old):
+                record["settings"] = settings_of(body)
+            # One entry a conversation, so that a parent's is still here when its sub-agent has finished.
+            others = [(n, b) for n, b in self._recent if n != base or keep < len(b["messages"])]
+            self._recent = [*others[-7:], (self._requests, body)]
+            self.add({**record, "add": messages[keep:]})
+            return self._requests
+
+    def mark(self) -> int:
+        """Return a position from which the records make sense without the earlier ones."""
+        with self._lock:
+            self._recent = []
+            return len(self.records)
+
+    def scrub(self, value: Any) -> Any:
+        """Copy a JSON value with every key hidden."""
+        if isinstance(value, str):
+            for secret in self.secrets:
+                value = value.replace(secret, "[key hidden]")
+            return KEY.sub("[key hidden]", value)
+        if isinstance(value, dict):
+            return {name: self.scrub(item) for name, item in value.items()}
+        return [self.scrub(item) for item in value] if isinstance(value, list) else value
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_bytes(b"".join(map(to_line, [HEADER, *self.records])))
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Trace":
+        """Read a session, a recording or a saved run."""
+        records = read_lines(Path(path), HEADER)
+        if not all("kind" in record for record in records):
+            raise ValueError(f"{path} is damaged: a record has no kind.")
+        return cls(records)
+
+
+def to_line(record: Json) -> bytes:
+    return json.dumps(record, ensure_ascii=False).encode("utf-8", "backslashreplace") + b"\n"
+
+
+def read_lines(path: Path, header: Json) -> list[Json]:
+    """Read versioned JSON Lines. A last line that a kill tore in half is left out."""
+    lines = path.read_bytes().split(b"\n")
+    records = []
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                records.append({**json.loads(line)})
+        except (ValueError, TypeError):
+            if not records:
+                break
+            if number < len(lines):
+                raise ValueError(f"{path} is damaged: line {number} is not a JSON object.") from None
+    if not records or records[0].get("format") != header["format"]:
+        raise ValueError(f"{path} is not an {header['format']} file.")
+    if records[0].get("version") != header["version"]:
+        raise ValueError(f"{path} has format version {records[0].get('version')}. Update agentlab to open it.")
+    return records[1:]
+
+
+def appender(path: Path, header: Json) -> Listener:
+    """Return a function that adds a record to a private JSON Lines file, having mended a torn end first."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(mode=0o600)
+    with path.open("r+b") as file:
+        whole, _, tail = file.read().rpartition(b"\n")
+        try:
+            json.loads(tail)
+            file.write(b"\n")
+        except ValueError:
+            file.seek(file.tell() - len(tail))
+            file.truncate()
+            file.write(b"" if whole else to_line(header))
+
+    def append(record: Json) -> None:
+        with path.open("ab") as file:
+            file.write(to_line(record))
+
+    return append
+
+
+def common_prefix(old: Sequence[Any], new: Sequence[Any]) -> int:
+    if old == new[: len(old)]:
+        return len(old)
+    return next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(new))
+
+
+def settings_of(body: Json) -> Json:
+    return {name: value for name, value in body.items() if name != "messages"}
+
+
+def request_bodies(records: Iterable[Json]) -> dict[int, Json]:
+    """Rebuild the JSON of every request, by its number."""
+    bodies: dict[int, Json] = {}
+    for record in records:
+        if record["kind"] == "request":
+            base = bodies.get(record["base"], {"messages": []})
+            messages = base["messages"][: record["keep"]] + record["add"]
+            bodies[record["n"]] = {**record.get("settings", base), "messages": messages}
+    return bodies
+
+
+def blocks(content: Any) -> list[Json]:
+    """The API takes content as a string or as a list of blocks. Give the list form of either."""
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+
+
+def text_of(content: Any) -> str:
+    return "\n".join(str(block.get("text", "")) for block in blocks(content) if block.get("type") == "text")
+
+
+def is_thinking(block: Json) -> bool:
+    return block.get("type") in ("thinking", "redacted_thinking")

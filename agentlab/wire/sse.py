@@ -1,0 +1,101 @@
+"""A reply as HTTP: a message to server-sent events, and back."""
+
+import json
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+import httpx2
+
+from agentlab.events import Json
+
+DELTA_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
+
+
+def error_response(status: int, kind: str, message: str, headers: dict[str, str] | None = None) -> httpx2.Response:
+    return json_response({"type": "error", "error": {"type": kind, "message": message}}, status, headers)
+
+
+def json_response(body: Json, status: int = 200, headers: dict[str, str] | None = None) -> httpx2.Response:
+    headers = {"content-type": "application/json", **(headers or {})}
+    return httpx2.Response(status, content=json.dumps(body).encode(), headers=headers)
+
+
+def stream_response(events: Iterable[Json], pace: float = 0) -> httpx2.Response:
+    def chunks() -> Iterator[bytes]:
+        for event in events:
+            if pace:
+                time.sleep(pace)
+            yield f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
+
+    return httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=chunks())
+
+
+def respond(message: Json, stream: bool, pace: float = 0) -> httpx2.Response:
+    if stream:
+        return stream_response(to_events(message), pace)
+    time.sleep(pace * 12)
+    return json_response(message)
+
+
+def pieces(text: str) -> list[str]:
+    size = max(24, len(text) // 20)
+    return [text[i : i + size] for i in range(0, len(text), size)]
+
+
+def to_events(message: Json) -> Iterator[Json]:
+    opening: Json = {"content": [], "stop_reason": None, "usage": {**message["usage"], "output_tokens": 1}}
+    yield {"type": "message_start", "message": {**message, **opening}}
+    for index, block in enumerate(message["content"]):
+        fields = {kind: name for kind, name in DELTA_FIELDS.items() if name in block}
+        start = {**block, **dict.fromkeys(fields.values(), "")}
+        deltas = [
+            {"type": kind, name: piece}
+            for kind, name in fields.items()
+            for piece in (pieces(block[name]) if name == "text" else [block[name]])
+        ]
+        if "input" in block:
+            start["input"] = {}
+            deltas = [{"type": "input_json_delta", "partial_json": p} for p in pieces(json.dumps(block["input"]))]
+        yield {"type": "content_block_start", "index": index, "content_block": start}
+        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
+        yield {"type": "content_block_stop", "index": index}
+    ending = {name: message.get(name) for name in ("stop_reason", "stop_sequence")}
+    yield {"type": "message_delta", "delta": ending, "usage": message["usage"]}
+    yield {"type": "message_stop"}
+
+
+def from_events(body: bytes) -> tuple[Json, str]:
+    """Assemble as much of a message as arrived, and say what went wrong, if anything did."""
+    message: Json = {}
+    arguments: dict[int, str] = {}
+    error = "The stream ended early."
+    for data in re.findall(rb"^data:(.*)$", body, re.MULTILINE):
+        with suppress(ValueError, LookupError, TypeError, AttributeError):  # the SDK reports bad events
+            event = json.loads(data)
+            kind = event.get("type")
+            if kind == "message_start":
+                message = {"usage": {}, **event["message"], "content": []}
+            elif kind == "content_block_start":
+                message["content"].append(event["content_block"])
+            elif kind == "content_block_delta":
+                index, delta = event["index"], event["delta"]
+                if name := DELTA_FIELDS.get(delta["type"]):
+                    message["content"][index][name] = message["content"][index].get(name, "") + delta[name]
+                else:
+                    arguments[index] = arguments.get(index, "") + delta["partial_json"]
+            elif kind == "message_delta":
+                message.update(event["delta"])
+                message["usage"].update({name: n for name, n in event["usage"].items() if n is not None})
+            elif kind == "message_stop":
+                error = ""
+            elif kind != "content_block_stop" and kind != "ping":
+                error = str(event.get("error", event)["message"])
+    for index, text in arguments.items():
+        with suppress(LookupError):
+            try:
+                message["content"][index]["input"] = json.loads(text or "{}")
+            except ValueError:
+                message["content"][index]["partial_json"] = text
+    return message, error
