@@ -1,0 +1,1 @@
+"""What the learner rebuilds, one file an idea. Start with loop.py."""
