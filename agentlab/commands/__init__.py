@@ -1,0 +1,1 @@
+"""What the `agentlab` command does. Its arguments are in cli.py."""

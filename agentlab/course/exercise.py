@@ -1,0 +1,95 @@
+"""Exercises: a check that never halts the notebook, hints one at a time, and a solution."""
+
+import inspect
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agentlab.views import style
+
+Function = Callable[..., Any]
+VERDICTS = {"Right": style.GREEN, "Not yet": style.AMBER, "Not tried": style.GREY, "Hint": style.BLUE}
+
+
+class Wrong(Exception):
+    """What a check raises, with what it gave, what it expected and what it got."""
+
+
+@dataclass(frozen=True)
+class Exercise:
+    solution: Function  # it has the name that the learner's function has
+    check: Callable[[Function], None]
+    hints: tuple[str, ...]
+
+    def judge(self, answer: Function) -> tuple[str, str]:
+        try:
+            self.check(answer)
+        except NotImplementedError:
+            return "Not tried", "Replace the line that raises NotImplementedError, and run the cell again."
+        except Wrong as wrong:
+            return "Not yet", str(wrong)
+        except Exception as error:
+            return "Not yet", f"Your code raised {type(error).__name__}: {error}"
+        return "Right", f"{self.solution.__name__} passes every case."
+
+    def shown_solution(self) -> style.Picture:
+        source = inspect.getsource(self.solution)
+        return style.Picture(style.box(style.BLUE, style.div(style.MONO, style.escape(source))), source)
+
+
+def exercise(solution: Function, *hints: str) -> Callable[[Callable[[Function], None]], Exercise]:
+    return lambda check: Exercise(solution, check, hints)
+
+
+def notice(title: str, text: str) -> style.Picture:
+    body = style.div(style.PROSE, f"<b>{title}.</b> ", style.escape(text))
+    return style.Picture(style.box(VERDICTS.get(title, style.GREY), body, style="font-size:13px;"), f"{title}. {text}")
+
+
+def brief(value: object) -> str:
+    return text if len(text := repr(value)) < 200 else f"{text[:120]} … {text[-60:]}"
+
+
+def expect(given: str, actual: object, expected: object) -> None:
+    if actual != expected:
+        raise Wrong(f"Given {given}, expected {brief(expected)} but got {brief(actual)}.")
+
+
+def require(condition: object, complaint: str) -> None:
+    if not condition:
+        raise Wrong(complaint)
+
+
+def table(answer: Function, *rows: tuple[Any, ...]) -> None:
+    """Each row is the arguments, then the expected value or the expected exception."""
+    for *arguments, expected in rows:
+        given = ", ".join(map(brief, arguments))
+        raises = isinstance(expected, type) and issubclass(expected, Exception)
+        try:
+            actual = answer(*arguments)
+        except NotImplementedError:
+            raise
+        except Exception as error:
+            if raises and isinstance(error, expected):
+                continue
+            wanted = expected.__name__ if raises else brief(expected)
+            raise Wrong(f"Given {given}, expected {wanted} but got {type(error).__name__}: {error}") from None
+        if raises:
+            raise Wrong(f"Given {given}, expected {expected.__name__} to be raised but got {brief(actual)}.")
+        expect(given, actual, expected)
+
+
+def fill(folder: Path, files: dict[str, str | bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode("utf-8") if isinstance(content, str) else content)
+
+
+@contextmanager
+def scratch(files: dict[str, str | bytes]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        fill(Path(folder), files)
+        yield Path(folder).resolve()

@@ -1,0 +1,234 @@
+"""`lab = agentlab.lesson("read_file")`: a client, a practice folder, the panel and the checks, in one object."""
+
+import os
+import pkgutil
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import anthropic
+from IPython.display import display
+
+from agentlab.agent.approval import Call
+from agentlab.agent.tools import Tool, ToolError
+from agentlab.course import lessons
+from agentlab.course.exercise import Exercise, Function, fill, notice
+from agentlab.events import HEADER, Trace, appender
+from agentlab.experiments.compare import Case, Tools
+from agentlab.experiments.embedding import Ranker, SharedWords, embedding_picker
+from agentlab.settings import SetupError
+from agentlab.toolbox.commands import command_tool
+from agentlab.toolbox.workspace import Workspace, back_up
+from agentlab.views import draw, inspector, setup, style
+from agentlab.views.chatbox import ChatBox
+from agentlab.views.panel import Answer, Panel, attended, driving
+from agentlab.views.story import Story
+from agentlab.views.workbench import Workbench
+from agentlab.wire import scripts, standin
+from agentlab.wire.connect import Link, advice, connect
+
+PRACTICE_NOTE = "Each folder here is made afresh whenever its lesson starts. Keep your own files somewhere else.\n"
+
+
+def lesson(name: str) -> "Lab":
+    """Start a lesson, given its name, such as "read_file"."""
+    stems = {module.name[4:]: module.name[1:] for module in pkgutil.iter_modules(lessons.__path__)}
+    if name not in stems:
+        raise ValueError(f"There is no lesson called {name!r}. There are: {', '.join(stems)}.")
+    with one_line_errors():
+        lab = Lab(stems[name])
+    display(notice("Source", f"{lab.label}. Your practice files are in practice/{stems[name]}."))
+    return lab
+
+
+class Lab:
+    def __init__(self, stem: str) -> None:
+        self._content = import_module(f"{lessons.__name__}.l{stem}")
+        self._links: list[Link] = []
+        self._hints: Counter[str] = Counter()
+        self._watched = slice(0, None)
+        self.trace = Trace()
+        if recording := os.environ.get("AGENTLAB_RECORD"):
+            self.trace.listeners.append(save_to(Path(recording)))
+        link = self._connect(None)
+        self.client, self.model, self.source, self.label = link.client, link.model, link.source, link.label
+        self.folder = Path.cwd().resolve() / "practice" / stem
+        self.reset()
+        self.workspace = Workspace(self.folder)
+
+    def _connect(self, source: str | None, **options: Any) -> Link:
+        pace = 0.03 if attended() else 0  # slow enough to watch
+        self._links.append(connect(source, trace=self.trace, scripts=self._content.SCRIPTS, pace=pace, **options))
+        return self._links[-1]
+
+    def stand_in(self, **options: Any) -> anthropic.Anthropic:
+        """A client on the stand-in whatever the source, for a cell that must go the same way for everyone."""
+        return self._connect("scripted", **options).client
+
+    @property
+    def unrecorded(self) -> anthropic.Anthropic:
+        """`client`, unless that is a recording, which cannot follow what you choose or type. Then the stand-in."""
+        return self.stand_in() if self.source == "recorded" else self.client
+
+    # The practice folder
+
+    def reset(self) -> None:
+        """Put the practice files back as they were at the start."""
+        marker = self.folder.parent / "README.txt"
+        if self.folder.exists():
+            if not marker.is_file():
+                raise SetupError(f"{self.folder} exists, but no lesson made it. Move it, so that nothing is lost.")
+            shutil.rmtree(self.folder)
+        self.folder.mkdir(parents=True)
+        if not marker.exists():
+            marker.write_text(PRACTICE_NOTE, encoding="utf-8")
+        fill(self.folder, self._content.FILES)
+
+    def show(self, name: str) -> style.Picture:
+        file = self.folder / name
+        text = file.read_text(encoding="utf-8", errors="replace").rstrip() if file.is_file() else "(no such file)"
+        body = style.div(style.SMALL, style.escape(name)), style.div(style.MONO, style.escape(text))
+        return style.Picture(style.box(style.GREY, *body), text)
+
+    def write(self, name: str, text: str) -> None:
+        """Save a file beside the notebook. If a different one is there, it is kept as a backup."""
+        file = Path(name)
+        if file.exists() and file.read_bytes() != text.encode("utf-8"):
+            print(f"Your earlier {name} is now {back_up(file).as_posix()}")
+        file.write_text(text, encoding="utf-8", newline="")
+
+    def command_tool(self, workspace: Workspace | None = None, **options: Any) -> Tool:
+        """Without a sandbox, the stand-in's known commands may still run unasked. A model's may not."""
+        return command_tool(workspace or self.workspace, unsandboxed=self.source == "scripted", **options)
+
+    def shell(self, command: str) -> None:
+        """Run a command in the practice folder, sandboxed where the machine can, and print what it says."""
+        tool = self.command_tool()
+        if tool.always_ask:
+            print(f"A model may have written this code and there is no sandbox. Read it, then run: {command}")
+            return
+        try:
+            print(style.visible(tool(command)))
+        except ToolError as error:
+            print(style.visible(str(error)))
+
+    # Watching
+
+    @contextmanager
+    def watch(self) -> Iterator[Panel]:
+        """Show every request that the block makes, live, and leave a picture of them."""
+        start, panel = self._begin(), Panel(self.trace)
+        try:
+            with one_line_errors(), panel.shown():
+                yield panel
+        finally:
+            self._watched = slice(start, len(self.trace.records))
+
+    def _begin(self) -> int:
+        for link in self._links:
+            link.tap.requests = 0  # the request cap is for one runaway cell, not for an afternoon's work
+        return self.trace.mark()
+
+    async def run(self, work: Callable[[], Any], unattended: Iterable[Answer] = ()) -> None:
+        """Like `watch`, with buttons. With nobody there, as in a test, `unattended` gives the answers."""
+        with self.watch() as panel:
+            await panel.run(work, None if attended() else unattended)
+
+    def ask(self, call: Call) -> Answer:
+        """An approver that shows Approve and Deny. It works inside `run` and `chat`."""
+        panel = driving.get()
+        return panel.ask(call) if panel else "Nobody could be asked: lab.ask needs `await lab.run(...)`."
+
+    def ask_once(self, call: Call) -> Answer:
+        """The same for `Approval`, with buttons that also give a standing permission."""
+        panel = driving.get()
+        return panel.ask(call, standing=True) if panel else self.ask(call)
+
+    def chat(self, send: Callable[[str], Any], tools: Iterable[Any] = ()) -> Any:
+        """A chat box. `send` is given each message; `tools` decides which prompts are suggested."""
+        names = {tool.name for tool in tools}
+        prompts = [script.prompt for script in self._content.SCRIPTS if script.prompt and set(script.needs) <= names]
+        prompts += [f"read {name}" for name in list(self._content.FILES)[:1] if scripts.read.needs[0] in names]
+        self._watched = slice(self._begin(), None)
+        label = self.label if self.source == "live" else standin.LABEL
+        return widget("a chat box", lambda: ChatBox(Panel(self.trace), send, prompts, label).box)
+
+    def inspect(self, request: int = 1, file: str | Path | None = None) -> Any:
+        """Step through the exact JSON of the last watched run, or of a saved one."""
+        return inspector.inspector(Trace.load(file).records if file else self.trace.records[self._watched], request)
+
+    def picture(self, records: list[Any]) -> style.Picture:
+        return draw.picture(Story(records))
+
+    def save(self, path: str | Path) -> None:
+        """Save the last watched run: as a page if the name ends in .html, otherwise as a trace."""
+        records = self.trace.records[self._watched]
+        if Path(path).suffix == ".html":
+            inspector.export(records, path)
+        else:
+            Trace(records).save(path)
+
+    # Widgets of single lessons
+
+    def click_test(self) -> Any:
+        return widget("a button", setup.click_test)
+
+    def choose_source(self) -> Any:
+        return widget("a form", setup.source_form)
+
+    def workbench(self, tools: Tools, cases: list[Case], picker: Any) -> Any:
+        return widget("the workbench", lambda: Workbench(tools, cases, picker).box)
+
+    def picker(self) -> Ranker:
+        try:
+            return embedding_picker()
+        except SetupError as error:
+            print(f"{error}\nThe lesson goes on with a cruder picker, so your figures will differ from the text.")
+            return SharedWords()
+
+    # Exercises. Each is known by the name of the function that the learner writes.
+
+    def _exercise(self, answer: Function) -> Exercise:
+        known: dict[str, Exercise] = {e.solution.__name__: e for e in self._content.EXERCISES}
+        if (name := getattr(answer, "__name__", getattr(answer, "name", answer))) not in known:
+            raise ValueError(f"No exercise here asks for {name!r}. Keep the name: {', '.join(known)}.")
+        return known[str(name)]
+
+    def check(self, answer: Function) -> style.Picture:
+        return notice(*self._exercise(answer).judge(answer))
+
+    def hint(self, answer: Function) -> style.Picture:
+        found = self._exercise(answer)
+        name = found.solution.__name__
+        self._hints[name] += 1
+        more = "Run this again for another." if self._hints[name] < len(found.hints) else f"Next: lab.solution({name})"
+        return notice("Hint", "\n".join([*found.hints[: self._hints[name]], more]))
+
+    def solution(self, answer: Function) -> style.Picture:
+        return self._exercise(answer).shown_solution()
+
+
+def widget(what: str, make: Callable[[], Any]) -> Any:
+    return make() if attended() else notice("Widget", f"Run this cell in JupyterLab to get {what}.")
+
+
+def save_to(path: Path) -> Callable[[Any], None]:
+    append = appender(path, HEADER)
+    return lambda record: append(record) if record["kind"] != "text" else None
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    """The error is still raised, but Jupyter shows what to do in place of a page of the SDK's frames."""
+    try:
+        yield
+    except (anthropic.APIError, SetupError) as error:
+        line = f"{type(error).__name__}: " + style.visible(
+            advice(error) if isinstance(error, anthropic.APIError) else str(error)
+        )
+        error._render_traceback_ = lambda: [line]  # type: ignore[union-attr]
+        raise

@@ -1,0 +1,1 @@
+"""One module a lesson: its practice FILES, stand-in SCRIPTS and EXERCISES."""

@@ -1,0 +1,1 @@
+"""Measuring how tool descriptions change which tool is picked."""

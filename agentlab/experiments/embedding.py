@@ -1,0 +1,104 @@
+"""Pickers that need no key. They match words to words, and stand in for no model."""
+
+import functools
+import re
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any
+
+from agentlab.events import Json
+from agentlab.settings import SetupError, setting
+
+REPOSITORY, FILES = "Xenova/all-MiniLM-L6-v2", ("tokenizer.json", "onnx/model.onnx")
+
+
+class Ranker(ABC):
+    """Picks the tool whose name and description are most like the prompt, or none if none reaches `threshold`."""
+
+    label: str
+    threshold: float
+
+    @abstractmethod
+    def likeness(self, a: str, b: str) -> float: ...
+
+    def rank(self, tools: list[Json], prompt: str) -> list[tuple[float, str]]:
+        """(likeness, name) for each tool, best first."""
+        return sorted(((round(self.likeness(prompt, words(t)), 4), t["name"]) for t in tools), reverse=True)
+
+    def __call__(self, tools: list[Json], prompt: str) -> str | None:
+        return next((name for score, name in self.rank(tools, prompt) if score >= self.threshold), None)
+
+    def __repr__(self) -> str:
+        return f"<Picker: {self.label}>"
+
+
+def words(tool: Json) -> str:
+    name = re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", tool["name"])
+    return f"{name}: {tool['description']}" if tool["description"] else name
+
+
+class Embedding(Ranker):
+    label = "embedding proxy (all-MiniLM-L6-v2), not Claude"
+
+    def __init__(self, tokenizer: Path, model: Path, threshold: float) -> None:
+        import onnxruntime
+        import tokenizers
+
+        self.threshold = threshold
+        self.tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer))
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(256)  # the length that the model was made for
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # a class may share this machine
+        self.session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+        self.embed = functools.cache(self._embed)
+
+    def _embed(self, text: str) -> Any:
+        tokens = self.tokenizer.encode(text)
+        feed = {
+            "input_ids": [tokens.ids],
+            "attention_mask": [tokens.attention_mask],
+            "token_type_ids": [tokens.type_ids],
+        }
+        vector = self.session.run(None, feed)[0][0].mean(axis=0)
+        return vector / (vector @ vector) ** 0.5
+
+    def likeness(self, a: str, b: str) -> float:
+        return float(self.embed(a) @ self.embed(b))
+
+
+class SharedWords(Ranker):
+    """What the lessons fall back on when the embedding model cannot be had."""
+
+    label, threshold = "shared-words proxy, not Claude", 0.01
+
+    def likeness(self, a: str, b: str) -> float:
+        first, second = (set(re.findall(r"\w{4,}", text.lower())) for text in (a, b))
+        return len(first & second) / max(1, len(first | second))
+
+
+def model_files(download: bool) -> list[Path]:
+    if folder := setting("AGENTLAB_EMBEDDING_DIR"):
+        if missing := [name for name in FILES if not Path(folder, name).is_file()]:
+            raise SetupError(f"AGENTLAB_EMBEDDING_DIR names a folder without {missing[0]}.")
+        return [Path(folder, name) for name in FILES]
+    from huggingface_hub import hf_hub_download
+
+    for offline in (True, False) if download else (True,):
+        try:
+            return [Path(hf_hub_download(REPOSITORY, name, local_files_only=offline)) for name in FILES]
+        except Exception as error:  # the hub's client raises many kinds, and the remedy is the same
+            cause = f"could not be downloaded ({type(error).__name__})" if download else "is not downloaded"
+    raise SetupError(
+        f"The embedding model {REPOSITORY} (90 MB) {cause}. With a network, run `agentlab doctor --download`; "
+        "without one, set AGENTLAB_EMBEDDING_DIR to a copy."
+    )
+
+
+def embedding_picker(threshold: float = 0.15) -> Embedding:
+    """A proxy for a model's choice. It is downloaded once, with a progress bar."""
+    tokenizer, model = model_files(download=True)
+    try:
+        return Embedding(tokenizer, model, threshold)
+    except Exception as error:
+        raise SetupError(f"The embedding model at {model} did not load ({error}). Delete it and try again.") from None

@@ -1,0 +1,1 @@
+"""A trace as HTML and text, and the widgets around them."""
