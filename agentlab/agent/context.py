@@ -45,7 +45,8 @@ def clip(text: str, limit: int | None) -> str:
     if limit is None or len(text) <= limit:
         return text
     half = limit // 2
-    return f"{text[:half]}\n[{len(text) - 2 * half:,} characters clipped]\n{text[len(text) - half :]}"
+    head, tail = text[:half], text[len(text) - half :]
+    return f"{head}\n[{len(text) - 2 * half:,} characters clipped]\n{tail}"
 
 
 @dataclass

@@ -76,7 +76,7 @@ class Agent:
             complaint = self.verify() if self.verify else None
             if complaint in (None, True, ""):
                 return
-            self.messages.append(history.note(history.encodable(f"Not done: the check failed.\n{complaint}")))
+            self.messages.append(history.note(history.encodable(f"Not done: the check failed.\n{complaint or ''}")))
             if next(send_backs) > SEND_BACKS:
                 raise Stop("unverified", "The model says that it is done, but the check still fails.")
 

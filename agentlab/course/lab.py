@@ -14,19 +14,20 @@ import anthropic
 from IPython.display import display
 
 from agentlab.agent.approval import Call
+from agentlab.agent.context import Context
 from agentlab.agent.tools import Tool, ToolError
 from agentlab.course import lessons
 from agentlab.course.exercise import Exercise, Function, fill, notice
 from agentlab.events import HEADER, Trace, appender
+from agentlab.experiments import replay
 from agentlab.experiments.compare import Case, Tools
 from agentlab.experiments.embedding import Ranker, SharedWords, embedding_picker
 from agentlab.settings import SetupError
 from agentlab.toolbox.commands import command_tool
 from agentlab.toolbox.workspace import Workspace, back_up
-from agentlab.views import draw, inspector, setup, style
+from agentlab.views import inspector, setup, style
 from agentlab.views.chatbox import ChatBox
 from agentlab.views.panel import Answer, Panel, attended, driving
-from agentlab.views.story import Story
 from agentlab.views.workbench import Workbench
 from agentlab.wire import scripts, standin
 from agentlab.wire.connect import Link, advice, connect
@@ -161,9 +162,6 @@ class Lab:
         """Step through the exact JSON of the last watched run, or of a saved one."""
         return inspector.inspector(Trace.load(file).records if file else self.trace.records[self._watched], request)
 
-    def picture(self, records: list[Any]) -> style.Picture:
-        return draw.picture(Story(records))
-
     def save(self, path: str | Path) -> None:
         """Save the last watched run: as a page if the name ends in .html, otherwise as a trace."""
         records = self.trace.records[self._watched]
@@ -182,6 +180,15 @@ class Lab:
 
     def workbench(self, tools: Tools, cases: list[Case], picker: Any) -> Any:
         return widget("the workbench", lambda: Workbench(tools, cases, picker).box)
+
+    def replay(
+        self, strategies: dict[str, Context], prompt: str, tools: list[Tool], look_for: Iterable[str] = ()
+    ) -> style.Picture:
+        """Run one scripted job under each context strategy, and chart what was sent."""
+        bills = {
+            name: replay.bill(context, prompt, tools, self._content.SCRIPTS) for name, context in strategies.items()
+        }
+        return replay.chart(bills, list(look_for))
 
     def picker(self) -> Ranker:
         try:

@@ -63,6 +63,7 @@ class Sent:
     fixed: int
     sizes: list[int]  # estimated tokens of each message
     new: int
+    fixed_share: int | None = None  # of the counted total; kept while the tools and system stay the same
     replied: bool = False
 
 
@@ -134,7 +135,7 @@ class Story:
         sizes = base.sizes[:keep] + [size_of(message) for message in added]
         answered = [i for i, message in enumerate(added) if message.get("role") == "assistant"]
         new = sum(sizes[keep + (answered[-1] + 1 if answered else 0) :]) if added else min(base.new, sum(sizes))
-        self._sent[record["n"]] = Sent(fixed, sizes, new)
+        self._sent[record["n"]] = Sent(fixed, sizes, new, base.fixed_share if fixed == base.fixed else None)
         if added and base.replied and added[0].get("role") == "assistant" and keep == len(base.sizes):
             del self._sent[record["base"]]
             added, keep = added[1:], keep + 1  # that reply has its card already
@@ -167,8 +168,9 @@ class Story:
         message, self.typing = record["message"], None
         if usage := message.get("usage"):
             # The total is counted by the source. Its split into three is ours, in proportion to length.
-            total, whole = cost.input_tokens(usage), max(1, sent.fixed + sum(sent.sizes))
-            fixed, resent = total * sent.fixed // whole, total * (sum(sent.sizes) - sent.new) // whole
+            total, history = cost.input_tokens(usage), max(1, sum(sent.sizes))
+            fixed = sent.fixed_share = min(total, sent.fixed_share or total * sent.fixed // (sent.fixed + history))
+            resent = (total - fixed) * (history - sent.new) // history
             parts = [fixed, resent, total - fixed - resent, usage.get("output_tokens") or 0]
             mark = "the request for a summary" if self._summarising else self._mark
             bar = Bar(len(self.bars) + 1, parts, usage.get("cache_read_input_tokens") or 0, self._depth, mark)

@@ -97,6 +97,17 @@ def bar_chart(title: str, rows: Sequence[tuple[str, float, str]], widths: tuple[
     return Picture(heading(title) + "".join(bars), "\n".join([title, *lines]))
 
 
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Picture:
+    def line(cells: Sequence[str], look: str) -> str:
+        return div(f"display:flex;{look}", *(div("flex:1;padding:2px 8px 2px 0;", escape(cell)) for cell in cells))
+
+    rule = f"border-top:1px solid {tint(GREY, 0.25)};"
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    text = ("  ".join(cell.ljust(w) for cell, w in zip(row, widths, strict=True)).rstrip() for row in [header, *rows])
+    drawn = div("font-size:12px;", line(header, "font-weight:bold;"), *(line(row, rule) for row in rows))
+    return Picture(drawn, "\n".join(text))
+
+
 def columns(*pictures: Picture) -> str:
     cells = (div("flex:1;min-width:340px;margin-right:14px;", picture.html) for picture in pictures)
     return div("display:flex;flex-wrap:wrap;", *cells)

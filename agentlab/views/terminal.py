@@ -21,7 +21,7 @@ def ask_typed(call: Call, standing: bool = True) -> bool | str:
     standing = standing and not call.always_ask
     try:
         answer = input(f"Allow {call.name}? [y/N{', always, all' * standing}, or a reason] ").strip()
-        if sys.stdin is sys.__stdin__ and not sys.stdin.isatty():
+        if not sys.stdin.isatty() and "ipykernel" not in sys.modules:
             print(visible(answer))  # a pipe does not echo
     except EOFError:
         print()

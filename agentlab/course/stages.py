@@ -1,0 +1,102 @@
+"""The code of lessons 01 to 05, finished, for later lessons to import. A test holds it to the notebooks' cells."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from anthropic import Anthropic
+
+
+def user(content: Any) -> dict[str, Any]:
+    return {"role": "user", "content": content}
+
+
+def text_of(reply: Any) -> str:
+    return "".join(block.text for block in reply.content if block.type == "text")
+
+
+def as_message(reply: Any) -> dict[str, Any]:
+    blocks = [block.to_dict() for block in reply.content]
+    return {"role": "assistant", "content": blocks or "(empty)"}
+
+
+@dataclass
+class Tool:
+    name: str
+    description: str
+    input_schema: dict[str, Any]
+    function: Callable[..., Any]
+
+    def spec(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "function"}
+
+
+def run_call(call: Any, tools: list[Tool]) -> dict[str, Any]:
+    result = {"type": "tool_result", "tool_use_id": call.id}
+    try:
+        function = {tool.name: tool.function for tool in tools}[call.name]
+        return {**result, "content": str(function(**call.input))}
+    except Exception as error:
+        return {**result, "content": f"{type(error).__name__}: {error}", "is_error": True}
+
+
+def loop(client: Anthropic, model: str, tools: list[Tool], messages: list[Any]) -> str:
+    specs: list[Any] = [tool.spec() for tool in tools]
+    while True:
+        reply = client.messages.create(model=model, max_tokens=8000, tools=specs, messages=messages)
+        messages.append(as_message(reply))
+        if reply.stop_reason != "tool_use":
+            return text_of(reply)
+        calls = [block for block in reply.content if block.type == "tool_use"]
+        messages.append(user([run_call(call, tools) for call in calls]))
+
+
+def strings(**about: str) -> dict[str, Any]:
+    fields = {name: {"type": "string", "description": text} for name, text in about.items()}
+    return {"type": "object", "properties": fields, "required": list(about)}
+
+
+def file_functions(folder: Path) -> tuple[Callable[..., Any], ...]:
+    """inside, read_file, list_files and edit_file, for one folder."""
+
+    def inside(path: str) -> Path:
+        place = (folder / path).resolve()
+        if not place.is_relative_to(folder):
+            raise PermissionError(f"{path} is outside the project.")
+        return place
+
+    def read_file(path: str) -> str:
+        if not inside(path).is_file():
+            raise FileNotFoundError(f"There is no file {path}.")
+        return inside(path).read_text(encoding="utf-8", errors="replace")
+
+    def list_files(path: str) -> str:
+        names = [p.relative_to(folder).as_posix() for p in inside(path).rglob("*") if p.is_file()]
+        return "\n".join(sorted(names)) or f"There are no files in {path}."
+
+    def edit_file(path: str, old_str: str, new_str: str) -> str:
+        text = read_file(path) if old_str else ""
+        if old_str not in text:
+            raise ValueError(f"old_str is not in {path}. Read the file again.")
+        inside(path).write_text(text.replace(old_str, new_str), encoding="utf-8", newline="")
+        return f"Wrote {path}."
+
+    return inside, read_file, list_files, edit_file
+
+
+def simple_tools(folder: Path) -> list[Tool]:
+    """The three tools as lesson 05 leaves them."""
+    _, read_file, list_files, edit_file = file_functions(folder)
+
+    def make_tools() -> list[Tool]:
+        where = "A path, relative to the project."
+        path = strings(path=where)
+        edit = strings(path=where, old_str="Exact text, or empty to create.", new_str="New text.")
+        return [
+            Tool("read_file", "Read a file. Use it to learn what a file says.", path, read_file),
+            Tool("list_files", "List the files under a folder, such as '.'.", path, list_files),
+            Tool("edit_file", "Replace text in a file, or create a file.", edit, edit_file),
+        ]
+
+    return make_tools()

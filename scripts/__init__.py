@@ -1,0 +1,1 @@
+"""Maintainers' tasks. start.py runs them."""
