@@ -24,8 +24,8 @@ PYTHON = str(BIN / ("python.exe" if os.name == "nt" else "python"))
 STAMP = VENV / "agentlab-installed"  # written last, so that an install that was cut short has none
 PROBE = "import importlib.util as u; assert all(map(u.find_spec, 'agentlab anthropic jupyterlab ipywidgets'.split()))"
 TASKS = {  # name: (the extra that it needs, what it runs)
-    "test": ("test,book", [["pytest"]]),
-    "lint": ("test,book,lint", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
+    "test": ("test,book,hub", [["pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]]),
+    "lint": ("book,lint", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
     "notebooks": ("", [["scripts.notebooks"]]),
     "bench": ("test", [["tests.benchmarks"]]),
     "book": ("book", [["scripts.book"]]),

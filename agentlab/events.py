@@ -140,7 +140,7 @@ def request_bodies(records: Iterable[Json]) -> dict[int, Json]:
         if record["kind"] == "request":
             base = bodies.get(record["base"], {"messages": []})
             messages = base["messages"][: record["keep"]] + record["add"]
-            bodies[record["n"]] = {**record.get("settings", base), "messages": messages}
+            bodies[record["n"]] = {"messages": messages, **settings_of(record.get("settings", base))}
     return bodies
 
 

@@ -60,6 +60,7 @@ class Digest:
     @classmethod
     def of(cls, messages: list[Json]) -> "Digest":
         digest, calls = cls([], [], []), {}
+        folded = blocks(messages[0]["content"]) if text_of(messages[0]["content"]).startswith(DONE) else []
         for role, block in ((m["role"], b) for m in messages for b in blocks(m["content"])):
             text = block.get("text", "")
             if block["type"] == "tool_use":
@@ -80,6 +81,11 @@ class Digest:
                 digest.log += [f"- {clip(text, 2000)}"] if text != ASKED else []
             else:
                 digest.asked.append(block)
+                digest.log += (
+                    []
+                    if any(block is old for old in folded)
+                    else [f"- The user's message {len(digest.asked)} came here."]
+                )
         return digest
 
     def fold(self, log: list[str], keep: int, limit: int | None = None) -> list[Json]:

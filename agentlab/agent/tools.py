@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import Any, cast, overload
 
 import docstring_parser
-import jsonschema
+import jsonschema_rs
 import pydantic
 
 from agentlab.events import Json
@@ -42,7 +42,7 @@ class Tool:
 
     def check(self, arguments: Any) -> None:
         if error := next(self._validator.iter_errors(arguments), None):
-            where = "".join(f"{part}: " for part in error.path)
+            where = "".join(f"{part}: " for part in error.instance_path)
             raise ToolError(f"Bad arguments for {self.name}: {where}{error.message[-300:]}")
 
     def run(self, arguments: Json) -> str:
@@ -53,7 +53,7 @@ class Tool:
 
     @cached_property
     def _validator(self) -> Any:
-        return jsonschema.validators.validator_for(self.input_schema)(self.input_schema)
+        return jsonschema_rs.validator_for(self.input_schema, offline=True)
 
 
 @overload

@@ -1,6 +1,8 @@
 """Exercises: a check that never halts the notebook, hints one at a time, and a solution."""
 
+import ast
 import inspect
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -36,8 +38,19 @@ class Exercise:
         return "Right", f"{self.solution.__name__} passes every case."
 
     def shown_solution(self) -> style.Picture:
-        source = inspect.getsource(self.solution)
+        """The solution with the imports that it needs, ready to paste."""
+        source, known = inspect.getsource(self.solution), self.solution.__globals__
+        used = {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
+        imports = sorted(import_line(name, known[name]) for name in used if name in known)
+        source = "\n".join([*imports, *[""] * bool(imports), source])
         return style.Picture(style.box(style.BLUE, style.div(style.MONO, style.escape(source))), source)
+
+
+def import_line(name: str, value: Any) -> str:
+    if inspect.ismodule(value):
+        return f"import {name}"
+    package = value.__module__.split(".")[0]
+    return f"from {package if getattr(sys.modules[package], name, None) is value else value.__module__} import {name}"
 
 
 def exercise(solution: Function, *hints: str) -> Callable[[Callable[[Function], None]], Exercise]:

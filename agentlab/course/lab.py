@@ -42,7 +42,7 @@ def lesson(name: str) -> "Lab":
         raise ValueError(f"There is no lesson called {name!r}. There are: {', '.join(stems)}.")
     with one_line_errors():
         lab = Lab(stems[name])
-    display(notice("Source", f"{lab.label}. Your practice files are in practice/{stems[name]}."))
+    display(notice("Ready", f"Source: {lab.label}. Practice files: practice/{stems[name]}"))
     return lab
 
 

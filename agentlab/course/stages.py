@@ -28,7 +28,7 @@ class Tool:
     input_schema: dict[str, Any]
     function: Callable[..., Any]
 
-    def spec(self) -> dict[str, Any]:
+    def spec(self) -> Any:
         return {name: value for name, value in vars(self).items() if name != "function"}
 
 
@@ -42,7 +42,7 @@ def run_call(call: Any, tools: list[Tool]) -> dict[str, Any]:
 
 
 def loop(client: Anthropic, model: str, tools: list[Tool], messages: list[Any]) -> str:
-    specs: list[Any] = [tool.spec() for tool in tools]
+    specs = [tool.spec() for tool in tools]
     while True:
         reply = client.messages.create(model=model, max_tokens=8000, tools=specs, messages=messages)
         messages.append(as_message(reply))

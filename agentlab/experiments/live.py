@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import anthropic
-import jsonschema
+import jsonschema_rs
 from tqdm.auto import tqdm
 
 from agentlab import cost
@@ -101,8 +101,8 @@ class ModelPicker:
             return Pick()
         schema = next((tool["input_schema"] for tool in tools if tool["name"] == call["name"]), False)
         try:
-            return Pick(call["name"], jsonschema.validators.validator_for(schema)(schema).is_valid(call["input"]))
-        except Exception:  # a schema that cannot be applied must not cost the pick
+            return Pick(call["name"], jsonschema_rs.validator_for(schema, offline=True).is_valid(call["input"]))
+        except (ValueError, jsonschema_rs.ReferencingError):  # a schema that cannot be applied must not cost the pick
             return Pick(call["name"])
 
 

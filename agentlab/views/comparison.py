@@ -24,7 +24,7 @@ def accuracy(report: "Report") -> Picture:
         said = f"{share:.0%} ({low:.0%} to {high:.0%}) of {count}" if count else "no answers"
         whisker = div(f"margin:2px 0 0 {low:.1%};width:{high - low:.1%};height:3px;background-color:{tint(GREY)};")
         bar = div(f"background-color:{tint(GREY, 0.15)};", style.stack([(share, BLUE)])) + whisker
-        rows.append(style.bar_row(name, bar, said, 110, 160))
+        rows.append(style.bar_row(name, bar, said, 80, 160))
         lines.append(f"{name:28} {said}")
     title = "prompts with the right pick, and 95% interval"
     return Picture(style.heading(title) + "".join(rows), "\n".join([title, *lines]))
@@ -78,9 +78,9 @@ def picture(report: "Report") -> Picture:
     costs = [(name, report.tokens[name], f"{report.tokens[name]:,}") for name in report.variants]
     charts = [
         accuracy(report),
-        style.bar_chart("estimated tokens of tools in each request", costs, widths=(110, 50)),
+        style.bar_chart("tool tokens a request, estimated", costs, widths=(80, 50)),
     ]
-    html = [chip(report.picker, AMBER), style.columns(*charts)]
+    html = [chip(report.picker, AMBER), style.columns(*charts, first=2)]
     text = [f"[{report.picker}]", *(chart.text for chart in charts)]
     first, *others = report.variants
     for name in others:

@@ -7,15 +7,16 @@ from agentlab.views.transcript import transcript
 
 ROLES = {"user": TEAL, "assistant": VIOLET, "agent": GREY, "note": AMBER, "error": RED}
 PARTS = {"tools and system": GREY, "re-sent history": AMBER, "new input": TEAL, "output": VIOLET}
-MOST_CHARACTERS, MOST_CARDS = 3_000, 24
+MOST_CHARACTERS, MOST_CARDS = 1_500, 40
 
 
-def folded(text: str, look: str, limit: int | None, lines: int = 6, diff: bool = False) -> str:
+def folded(text: str, look: str, limit: int | None, lines: int = 8, diff: bool = False) -> str:
     """Show the start of a text, and fold the rest away."""
     text = text.rstrip("\n")
-    head = "\n".join(text.split("\n", lines)[:lines])[: lines * 110]
-    if len(text) - len(head) < 60:
-        head = text
+    head = text
+    if text.count("\n") >= lines or len(text) > lines * 70:
+        lines = lines // 2 if diff else 2
+        head = "\n".join(text.split("\n", lines)[:lines])[: lines * 80]
     rest = text[len(head) :].removeprefix("\n")
     shown = rest if limit is None or len(rest) <= limit else f"{rest[:limit]}\n[The inspector has the rest.]"
     paint = coloured if diff else escape
@@ -38,7 +39,7 @@ def step_html(step: Step, limit: int | None) -> str:
     call = f"<b>{escape(step.name)}</b>({escape(step.arguments[: limit and 400])})"
     parts = [div(f"{MONO}padding:4px 8px;", call, decision)]
     if step.diff and step.diff != f"$ {step.input.get('command')}":
-        parts.append(div("padding:0 4px 4px 4px;", folded(step.diff, MONO, limit, 14, diff=True)))
+        parts.append(div("padding:0 4px 4px 4px;", folded(step.diff, MONO, limit, 20, diff=True)))
     if step.result is not None:
         colour = RED if step.failed else TEAL
         title = div(SMALL, "<b>✗ tool_result: error</b>" if step.failed else "↳ tool_result")
@@ -58,7 +59,7 @@ def card_html(card: Card, limit: int | None = MOST_CHARACTERS) -> str:
             *["with thinking"] * card.thinking,
         ]
         title = f'<b style="font-size:12px;">{escape(who)}</b> <span style="{SMALL}">{" · ".join(facts)}</span>'
-    text = folded(card.text, style.PROSE, limit, 8) if card.text else ""
+    text = folded(card.text, style.PROSE, limit, 12) if card.text else ""
     steps = (step_html(step, limit) for step in card.steps)
     return style.box(ROLES.get(card.role, GREY), title, text, *steps, style=f"margin-left:{24 * card.depth}px;")
 
@@ -126,5 +127,7 @@ def live_html(story: Story) -> str:
 
 def picture(story: Story, whole: bool = False) -> style.Picture:
     cards = story.cards if whole else story.outline(MOST_CARDS)
-    history = "".join(card_html(card, None if whole else MOST_CHARACTERS) for card in cards)
-    return style.Picture(page(story, history), transcript(story, cards))
+    drawn = [card_html(card, None if whole else MOST_CHARACTERS) for card in cards]
+    if len(drawn) > 12 and not whole:
+        drawn[3:-3] = [div("margin:8px 0;", style.details(f"{len(drawn) - 6} more cards", "".join(drawn[3:-3])))]
+    return style.Picture(page(story, "".join(drawn)), transcript(story, cards))

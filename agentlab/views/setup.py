@@ -17,7 +17,7 @@ CHOICES = {"Scripted stand-in": "scripted", "Claude": "claude", "Local server": 
 def click_test() -> Any:
     answer = canvas()
     arrived = style.box(style.GREEN, "Your click reached Python. Buttons will work.")
-    return widgets.VBox([button("Click me", lambda: setattr(answer, "value", arrived), "primary"), answer])
+    return widgets.VBox([row(button("Click me", lambda: setattr(answer, "value", arrived), "primary")), answer])
 
 
 def choose(source: str, model: str, key: str) -> str:
@@ -57,4 +57,4 @@ def source_form() -> Any:
             said, colour = str(error), style.RED
         status.value = style.box(colour, style.escape(said))
 
-    return widgets.VBox([fields, button("Save", save, "primary"), status])
+    return widgets.VBox([row(fields, button("Save", save, "primary")), status])

@@ -210,5 +210,5 @@ class Story:
         """The first and last cards of a long run, with a note for the rest."""
         if len(self.cards) <= most:
             return self.cards
-        gap = Card("note", f"{len(self.cards) - 8:,} more cards are left out here. The inspector has every request.")
-        return [*self.cards[:3], gap, *self.cards[-5:]]
+        gap = Card("note", f"{len(self.cards) - 6:,} more cards are left out here. The inspector has every request.")
+        return [*self.cards[:3], gap, *self.cards[-3:]]

@@ -44,7 +44,7 @@ def chip(text: str, colour: Colour) -> str:
 
 def box(colour: Colour, *inner: str, style: str = "") -> str:
     edge = f"border-left:3px solid {tint(colour)};background-color:{tint(colour, 0.08)};"
-    return div(f"{edge}border-radius:6px;padding:6px 10px;margin-bottom:6px;{style}", *inner)
+    return div(f"{edge}border-radius:6px;padding:6px 10px;margin-bottom:6px;line-height:1.45;{style}", *inner)
 
 
 def frame(*inner: str) -> str:
@@ -60,7 +60,7 @@ def details(summary: str, inner: str) -> str:
     return f'<details><summary style="{SMALL}cursor:pointer;">{escape(summary)}</summary>{inner}</details>'
 
 
-def stack(parts: Iterable[tuple[float, Colour]], height: int = 14) -> str:
+def stack(parts: Iterable[tuple[float, Colour]], height: int = 16) -> str:
     """One horizontal bar. Each part is a share of the full width."""
     cells = (div(f"width:{share:.1%};background-color:{tint(colour)};") for share, colour in parts if share > 0)
     return div(f"display:flex;height:{height}px;", *cells)
@@ -68,7 +68,7 @@ def stack(parts: Iterable[tuple[float, Colour]], height: int = 14) -> str:
 
 def bar_row(label: str, bar: str, value: str, left: int = 24, right: int = 54) -> str:
     return div(
-        f"{ROW}margin:3px 0;font-size:12px;",
+        f"{ROW}margin:5px 0;font-size:12px;",
         div(f"width:{left}px;overflow-wrap:anywhere;", escape(label)),
         div("flex:1;", bar),
         div(f"width:{right}px;text-align:right;", escape(value)),
@@ -108,8 +108,10 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Picture:
     return Picture(drawn, "\n".join(text))
 
 
-def columns(*pictures: Picture) -> str:
-    cells = (div("flex:1;min-width:340px;margin-right:14px;", picture.html) for picture in pictures)
+def columns(*pictures: Picture, first: int = 1) -> str:
+    cells = (
+        div(f"flex:{1 if i else first};min-width:280px;margin-right:14px;", p.html) for i, p in enumerate(pictures)
+    )
     return div("display:flex;flex-wrap:wrap;", *cells)
 
 

@@ -24,7 +24,7 @@ class Workbench:
         self.go = button("Run", self.run, "primary")
         hint = canvas(style.div(style.SMALL, "A prompt whose tool is switched off counts as missed."))
         editors = widgets.VBox([row(*pair) for pair in self.editors])
-        self.box = widgets.VBox([editors, hint, self.go, self.log, self.result])
+        self.box = widgets.VBox([editors, hint, row(self.go), self.log, self.result])
 
     @property
     def tools(self) -> list[Json]:

@@ -18,6 +18,7 @@ from agentlab.wire.scripts import Script
 from agentlab.wire.tap import Send, Tap
 
 NOWHERE = "http://agentlab.invalid"  # offline sources answer before anything is sent
+NO_KEY = "No API key was found. Put ANTHROPIC_API_KEY in the environment or in a .env file."
 SERVER_HEADERS = {"host", "accept", "content-type", "content-length", "anthropic-version", "anthropic-beta"}
 
 
@@ -87,9 +88,12 @@ def connect(
         number("AGENTLAB_MAX_DOLLARS", 1.0) if max_dollars is None else max_dollars,
         number("AGENTLAB_MAX_TOKENS", 2_000_000),
     )
-    client = anthropic.Anthropic(api_key=key, base_url=url, http_client=anthropic.DefaultHttpxClient(transport=tap))
+    try:
+        client = anthropic.Anthropic(api_key=key, base_url=url, http_client=anthropic.DefaultHttpxClient(transport=tap))
+    except anthropic.CredentialsError as error:
+        raise SetupError(f"{NO_KEY} ({error})") from None
     if not (client.api_key or client.auth_token or client.credentials):
-        raise SetupError("No API key was found. Put ANTHROPIC_API_KEY in the environment or in a .env file.")
+        raise SetupError(NO_KEY)
     if not (client.api_key or "").isascii():
         raise SetupError("The API key holds a character that no key has, perhaps a curly quote. Paste it again.")
     return Link(client, model or DEFAULT_MODEL, tap.trace, tap)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import jsonschema
+import jsonschema_rs
 
 from agentlab.events import Json, blocks, is_thinking, text_of
 
@@ -79,7 +79,7 @@ def check_tools(tools: list[Json]) -> None:
         problem = "does not support oneOf, allOf or anyOf at the top level"
         need(not {"oneOf", "anyOf", "allOf"} & set(schema), where, problem, "move it inside a property")
         for example in tool.get("input_examples") or []:
-            fits = jsonschema.Draft202012Validator(schema).is_valid(example)
+            fits = jsonschema_rs.validator_for(schema, offline=True).is_valid(example)
             need(fits, f"tools.{i}.input_examples", "an example does not fit the schema", "correct it")
 
 

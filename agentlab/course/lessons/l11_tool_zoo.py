@@ -1,6 +1,8 @@
 from collections import Counter
 from typing import Any
 
+import jsonschema_rs
+
 from agentlab.course.exercise import Function, exercise, table
 from agentlab.wire.scripts import Script
 
@@ -40,10 +42,8 @@ def merged_schema(actions: list[str]) -> dict[str, Any]:
     '{"type": "string", "enum": actions} allows only those strings.',
 )
 def check_merged_schema(answer: Function) -> None:
-    from jsonschema import Draft202012Validator
-
     table(
-        Draft202012Validator(answer(["find", "cancel"])).is_valid,
+        jsonschema_rs.validator_for(answer(["find", "cancel"]), offline=True).is_valid,
         ({"action": "cancel", "details": "3310"}, True),
         ({"action": "find"}, True),
         ({"action": "bake"}, False),

@@ -1,0 +1,50 @@
+"""How long each lesson takes headless, and what it would send to a live source."""
+
+import json
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import httpx2
+
+from agentlab import Trace, cost
+from agentlab.commands.record import execute, live_replies
+from agentlab.wire.standin import StandIn
+from tests.helpers import server
+from tests.test_lessons import NOTEBOOKS, content
+
+
+def live_usage(path):
+    """Serve the stand-in as if it were live, which parts the cells that follow the source from the staged ones."""
+    stand_in = StandIn(content(path).SCRIPTS)
+
+    def answer(body):
+        request = httpx2.Request("POST", "http://127.0.0.1/v1/messages", content=json.dumps({**body, "stream": False}))
+        return {**stand_in(request).json(), "model": cost.DEFAULT_MODEL}
+
+    with server(answer) as (url, _), tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "run.jsonl")
+        execute(path, {**os.environ, "AGENTLAB_SOURCE": url, "AGENTLAB_RECORD": str(file), "AGENTLAB_HOME": folder})
+        return [reply["message"]["usage"] for reply in live_replies(Trace.load(file).records)]
+
+
+def report(name, usages):
+    prices = [
+        sum(cost.dollars(model, usage) for usage in usages) for model in (cost.DEFAULT_MODEL, "claude-sonnet-5-6")
+    ]
+    tokens = sum(map(cost.total_tokens, usages))
+    print(
+        f"{name:24} live: {len(usages):3} requests, {tokens:7,} tokens, Haiku ${prices[0]:.4f}, Sonnet ${prices[1]:.3f}"
+    )
+
+
+def main():
+    so_far = []
+    for path in NOTEBOOKS:
+        start = time.perf_counter()
+        execute(path, dict(os.environ))
+        report(f"{path.stem:16} {time.perf_counter() - start:4.1f} s", usages := live_usage(path))
+        so_far += usages
+        if path.name[:2] in ("07", "15"):
+            report(f"00 to {path.name[:2]}", so_far)

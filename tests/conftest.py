@@ -1,0 +1,83 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from agentlab import Workspace, file_tools
+from agentlab.wire import tap
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "AGENTLAB_"))]:
+    del os.environ[name]
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    """No test sees a key, a login, a .env file or the real home of sessions and trials."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("AGENTLAB_HOME", str(home))
+    monkeypatch.setenv("AGENTLAB_ENV_FILE", str(home / ".env"))
+    monkeypatch.setenv("ANTHROPIC_CONFIG_DIR", str(home))
+    monkeypatch.setattr(tap, "spent", tap.Spent())
+
+
+def need(present, what):
+    """Skip, with the reason. Where TESTS_MUST_NOT_SKIP is set, as in .ci/run, fail."""
+    if not present:
+        (pytest.fail if os.environ.get("TESTS_MUST_NOT_SKIP") else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture
+def sandbox():
+    from agentlab.toolbox.sandbox import why_not
+
+    need(not why_not(), f"a sandbox ({why_not()})")
+
+
+@pytest.fixture
+def embedding():
+    from agentlab import embedding_picker
+    from agentlab.settings import SetupError
+
+    try:
+        return embedding_picker()
+    except SetupError as error:
+        need(False, f"the embedding model ({error})")
+
+
+@pytest.fixture
+def real_model():
+    need(url := os.environ.get("TEST_MODEL_URL"), "a real model's server in TEST_MODEL_URL")
+    return url
+
+
+@pytest.fixture
+def posix():
+    need(os.name == "posix" and shutil.which("sh"), "POSIX links, modes and signals")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "ws").mkdir()
+    (tmp_path / "ws/a.txt").write_bytes(b"one\ntwo\n")
+    return (tmp_path / "ws").resolve()
+
+
+@pytest.fixture
+def tools(folder):
+    return file_tools(Workspace(folder))
+
+
+@pytest.fixture
+def no_waits(monkeypatch):
+    """Collect the waits between retries in place of sleeping through them."""
+    from types import SimpleNamespace
+
+    waits = []
+    monkeypatch.setattr("agentlab.agent.model.time", SimpleNamespace(sleep=waits.append))
+    return waits

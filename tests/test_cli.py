@@ -1,0 +1,176 @@
+import io
+import json
+import signal
+import socket
+import subprocess
+import threading
+
+import pytest
+
+from agentlab import Trace
+from agentlab.cli import main
+from agentlab.commands import sessions, workbook
+from agentlab.toolbox import sandbox
+from agentlab.wire import sse
+from tests.helpers import EDIT, ROOT, call, command, in_turn, message, run, server, valid
+
+
+@pytest.fixture
+def cli(folder, monkeypatch, capsys):
+    """Run the command in this process, in `folder`, with some typed lines. Returns its status and output."""
+
+    def invoke(*arguments, typed=""):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+        status = main(list(map(str, arguments)))
+        return status, "".join(capsys.readouterr())
+
+    monkeypatch.chdir(folder)
+    return invoke
+
+
+@pytest.mark.parametrize(
+    ("flags", "typed", "written"),
+    [
+        ([], "y\n", True),
+        ([], "\n", False),
+        ([], "", False),
+        (["--yes"], "", True),
+        (["--yes", "--read-only"], "", False),
+    ],
+)
+def test_run_shows_the_diff_and_no_answer_means_no(cli, folder, flags, typed, written):
+    _, said = cli("run", EDIT, *flags, typed=typed)
+    assert all(part in said for part in ("-one", "+1", "scripted stand-in", "estimated tokens", "$"))
+    assert (folder / "a.txt").read_bytes().startswith(b"1") == written
+
+
+def test_run_exits_with_0_only_when_done(cli):
+    assert (cli("run", "read a.txt")[0], cli("run", "read a.txt", "--steps", 1)[0]) == (0, 1)
+    assert cli("run", "list", "--unsandboxed", "--verify", "exit 1")[0] == 1
+
+
+def test_yes_does_not_cover_unsandboxed_commands_unless_told(cli, folder, monkeypatch):
+    monkeypatch.setattr("agentlab.commands.chat.bubblewrap", lambda workspace, argv: ["no-such-sandbox"])
+    _, said = cli("run", "run echo > made", "--yes")
+    assert "NOT sandboxed" in said and sandbox.REMEDY in said and not (folder / "made").exists()
+    assert cli("run", "run echo > made", "--yes", "--unsandboxed")[0] == 0 and (folder / "made").exists()
+
+
+@pytest.mark.parametrize(("status", "remedy"), [(401, "Check ANTHROPIC_API_KEY"), (404, "--model")])
+def test_a_wrong_key_or_model_gets_one_line(cli, status, remedy):
+    with server(lambda _: sse.error_response(status, "error", "No.")) as (url, _):
+        code, said = cli("run", "Hi", "--source", url)
+    assert code == 2 and remedy in said.splitlines()[-1] and "Traceback" not in said
+
+
+def test_other_set_up_faults_get_one_line(cli, no_waits):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        dead = cli("run", "Hi", "--source", f"http://127.0.0.1:{unused.getsockname()[1]}")
+    assert dead[0] == 2 and "Start the server" in dead[1]
+    for arguments, remedy in [
+        (["--dir", "nowhere"], "no folder"),
+        (["--resume"], "no saved"),
+        (["--agent", "x"], "no file"),
+    ]:
+        status, said = cli("chat", *arguments)
+        assert status == 2 and remedy in said and said.count("\n") == 1
+
+
+def test_slash_commands(cli, folder):
+    (folder / "b.txt").write_bytes(b"word " * 500)
+    _, said = cli(
+        "chat", "--yes", typed=f"{EDIT}\n/undo\nread b.txt\n/cost\n/compact\n/mode read-only\n{EDIT}\n/what\n"
+    )
+    assert all(part in said for part in ("Undid", "4 requests", "Compacted.", "may look", "There is no /what"))
+    assert (folder / "a.txt").read_bytes() == b"one\ntwo\n"
+
+
+def test_a_session_resumes_after_a_kill_and_ctrl_c_ends_only_the_turn(folder, posix):
+    waiting, release = threading.Event(), threading.Event()
+    replies = in_turn(message(call("edit_file", path="a.txt", old_str="one", new_str="1")))
+
+    def answer(body):
+        if body["messages"][-1]["content"] == "Hang.":
+            waiting.set()
+            release.wait(60)
+        return replies(body)
+
+    with server(answer) as (url, seen):
+        argv = command("chat", "--dir", folder, "--source", url)
+        pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8", bufsize=1)
+        with subprocess.Popen(argv, **pipes, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)) as chat:
+            chat.stdin.write("Hang.\n")
+            assert waiting.wait(60)
+            chat.send_signal(signal.SIGINT)
+            chat.stdin.write("Edit.\n")
+            assert any("+1" in line for line in chat.stdout)  # it is now waiting for a yes
+            chat.kill()
+        release.set()
+        assert run([*argv, "--resume"], "Go on.\n").returncode == 0
+    history = seen[-1][1]["messages"]
+    assert valid(history) and "Edit." in json.dumps(history) and "Not run" in json.dumps(history)
+    assert (folder / "a.txt").read_bytes() == b"one\ntwo\n"
+
+
+def test_a_torn_last_line_costs_only_that_line(cli, folder, tmp_path):
+    cli("chat", typed="read a.txt\n")
+    file = sessions.last_file(folder)
+    whole, records = file.read_bytes(), Trace.load(file).records
+    for length in range(whole.index(b"\n") + 1, len(whole), 97):
+        (tmp_path / "cut.jsonl").write_bytes(whole[:length])
+        cut = Trace.load(tmp_path / "cut.jsonl")
+        assert cut.records == records[: whole[: length + 1].count(b"\n") - 1] and valid(sessions.messages_in(cut))
+    file.write_bytes(whole[:-9])
+    assert cli("chat", "--resume", typed="list\n")[0] == 0
+    assert len(sessions.messages_in(Trace.load(file))) == 8
+    assert cli("export", file, "--out", "run.html")[0] == 0 and "a.txt says" in (folder / "run.html").read_text("utf-8")
+    file.write_bytes(whole.replace(b'"version": 1', b'"version": 9'))
+    assert "version 9" in cli("chat", "--resume")[1]
+
+
+def test_a_version_1_session_still_opens(cli, tmp_path):
+    (tmp_path / "old.jsonl").write_bytes((ROOT / "tests/data/session-v1.jsonl").read_bytes())
+    status, said = cli("chat", "--resume", tmp_path / "old.jsonl", typed="/cost\nlist\n")
+    assert status == 0 and "Resumed with 4 messages" in said and "2 requests" in said
+
+
+def test_updating_and_resetting_never_lose_work(cli, folder, tmp_path, monkeypatch):
+    cli("--no-open")
+    mine, untouched = (folder / "agentlab-lessons" / name for name in ("01_chat.ipynb", "02_tools.ipynb"))
+    assert not any(cell.get("outputs") for cell in json.loads(mine.read_bytes())["cells"])
+    assert (mine.parent / "pictures/agent.svg").exists()
+    mine.write_bytes(b"my work")
+    assert "Kept" not in cli("--no-open")[1]
+    fresh = workbook.fresh
+    monkeypatch.setattr(workbook, "fresh", lambda path: fresh(path) + b"newer")
+    assert "agentlab reset 01_chat.ipynb" in cli("--no-open")[1]
+    assert mine.read_bytes() == b"my work" and untouched.read_bytes().endswith(b"newer")
+    cli("reset", "1")
+    cli("reset", "chat")
+    assert mine.read_bytes().endswith(b"newer") and (mine.parent / "backups/01_chat-1.ipynb").read_bytes() == b"my work"
+
+
+def test_doctor(cli, monkeypatch):
+    status, said = cli("doctor")
+    assert status == 0 and [line.split()[1] for line in said.splitlines()][:5] == [
+        "versions",
+        "kernel",
+        "widgets",
+        "source",
+        "model",
+    ]
+    monkeypatch.setenv("AGENTLAB_EMBEDDING_DIR", "nowhere")
+    monkeypatch.setattr("agentlab.commands.doctor.jupyter_path", lambda _: [])
+    monkeypatch.setattr("agentlab.commands.doctor.metadata.requires", lambda _: ["anthropic>=99"])
+    with server(lambda _: sse.error_response(404, "not_found_error", "No.")) as (url, _):
+        status, said = cli("doctor", "--source", url)
+    assert status == 1 and all(f in said for f in ("MEND  versions", "MEND  widgets", "MEND  model", "note  embedding"))
+
+
+def test_a_real_model_reads_a_file(real_model, folder):
+    (folder / "notes.txt").write_bytes(b"The heron stands in the reeds.\n")
+    done = run(command("run", "--source", real_model, "Read the file notes.txt"), cwd=folder)
+    asked, answered = done.stdout.split("←")
+    assert done.returncode == 0 and 'read_file(path="notes.txt")' in asked
+    assert "heron stands in the reeds" in answered.split("\n", 1)[1]

@@ -1,0 +1,110 @@
+import json
+
+import pytest
+
+from agentlab import Agent, Context, Limits, Tool, connect
+from agentlab.agent.context import DEFAULT_CONTEXT
+from agentlab.course.lessons import l09_context
+from agentlab.events import request_bodies
+from agentlab.experiments.replay import bill
+from agentlab.views.story import Story
+from agentlab.wire.scripts import script, use
+from tests.helpers import kinds, scripted, valid
+
+READ = Tool("read_file", "", {"type": "object"}, lambda path: l09_context.log(int(path[-8:-4])), read_only=True)
+WIRE = {"scripts": l09_context.SCRIPTS}
+
+
+def job(count):
+    return f"Never open the oven. Read the first {count} files in logs/."
+
+
+def sent(trace):
+    return [json.dumps(body) for body in request_bodies(trace.records).values()]
+
+
+def whole(day):
+    return json.dumps(l09_context.log(day))[1:-1]
+
+
+@pytest.mark.parametrize("context", [Context(mask_at=7000), Context(summarise_at=7000)])
+def test_each_read_is_sent_whole_and_the_last_three_and_the_task_stay(context):
+    agent, trace = scripted([READ], WIRE, context=context)
+    assert agent.run(job(20)).stop == "done"
+    requests = [text for text in sent(trace) if "Summarise this record" not in text]
+    assert len(kinds(trace, "compacted")) >= 3 and whole(1) not in requests[-1]
+    for day, text in enumerate(requests):
+        assert job(20) in text and all(whole(d) in text for d in range(max(1, day - 2), day + 1))
+
+
+def test_instructions_from_earlier_runs_survive_many_folds():
+    agent, trace = scripted([READ], WIRE, context=Context(mask_at=6000, summarise_at=6000))
+    agent.run("Always answer in French.")
+    agent.run(job(20))
+    assert agent.compact() and agent.run("Hello").stop == "done"
+    assert sent(trace)[-1].count("Always answer in French.") == 1
+
+
+def test_results_that_have_not_been_sent_are_never_masked():
+    @script("many")
+    def many(scene):
+        if "folded" not in scene.earlier:
+            for day in range(1, 7):
+                yield use("read_file", path=f"{day:04}.txt")
+            yield [use("read_file", path=f"{day:04}.txt") for day in range(7, 11)]
+        return "Done."
+
+    agent, trace = scripted([READ], {"scripts": [many]}, context=Context(mask_at=9000, keep=1))
+    agent.run("many")
+    assert kinds(trace, "compacted") and all(whole(day) in sent(trace)[-1] for day in range(7, 11))
+
+
+def test_clipping_happens_before_the_first_send():
+    agent, trace = scripted([READ], WIRE, context=Context(clip=200))
+    agent.run(job(1))
+    assert "3,896 characters clipped" in sent(trace)[1] and "seal" not in sent(trace)[1]
+
+
+def test_the_default_costs_a_twentieth_on_a_long_session():
+    naive, thrifty = (bill(context, job(200), [READ], l09_context.SCRIPTS) for context in (Context(), DEFAULT_CONTEXT))
+    lower_tier = sum(Story(naive.trace.records).totals[:3]) * 0.10 / 1e6
+    assert thrifty.stop == "done" and thrifty.dollars < 0.05 * lower_tier and thrifty.largest < 50_000
+
+
+@pytest.mark.parametrize("window", [6000, 1500])
+def test_a_history_that_is_already_over_the_window_recovers(window):
+    first, _ = scripted([READ], WIRE, context=None)
+    first.run(job(12))
+    agent, trace = scripted([READ], {"window": window})
+    agent.messages = first.messages
+    assert agent.run("Hello").stop == "done" and "Never open the oven" in sent(trace)[-1]
+
+
+def test_when_nothing_can_be_freed_the_stop_is_named_and_the_session_goes_on():
+    agent, trace = scripted(wire={"window": 500})
+    assert agent.run("word " * 2000).stop == "context" and len(kinds(trace, "request")) == 1
+    assert agent.run("Hello").stop == "done"
+
+
+@pytest.mark.parametrize("faults", [["refusal"], ["empty"], ["max_tokens"], ["500"] * 5])
+def test_a_failed_summary_loses_nothing(faults, no_waits):
+    agent, _ = scripted([READ], WIRE)
+    agent.run(job(3))
+    before = list(agent.messages)
+    agent.client = connect("scripted", faults=faults).client.with_options(max_retries=0)
+    assert not agent.compact() and agent.messages == before and valid(agent.messages)
+
+
+def test_a_summary_counts_against_the_limits():
+    agent, trace = scripted([READ], WIRE, context=Context(summarise_at=7000))
+    result = agent.run(job(10))
+    assert result.steps == 12 and result.tokens == sum(Story(trace.records).totals)
+    limited = Agent(agent.client, agent.model, [READ], context=agent.context, limits=Limits(steps=11))
+    assert limited.run(job(10)).stop == "steps"
+
+
+def test_the_chart_marks_each_compaction():
+    agent, trace = scripted([READ], WIRE, context=Context(mask_at=7000))
+    agent.run(job(12))
+    marks = [f"masked: {r['before']:,} → {r['after']:,} tokens" for r in kinds(trace, "compacted")]
+    assert marks and [bar.mark for bar in Story(trace.records).marked] == marks

@@ -1,0 +1,130 @@
+import gzip
+import json
+from html.parser import HTMLParser
+
+import anthropic
+import httpx2
+import pytest
+import yaml
+from rich.console import Console
+
+from agentlab import Agent, Tool, allow_all, connect
+from agentlab.course import stages
+from agentlab.views import draw, inspector
+from agentlab.views.story import Story
+from agentlab.views.terminal import Terminal
+from agentlab.wire import sse
+from tests.conftest import SHARED, need
+from tests.helpers import EDIT, kinds, scripted, server, valid
+
+HOSTILE = '<img src=x onerror="alert(1)"></div> $x$ \x1b[2J [red]hi[/red] \u202e'
+
+
+def tags(html):
+    found = set()
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: found.update([tag, *dict(attributes)])
+    parser.feed(html)
+    return found
+
+
+def test_a_hand_written_loop_shows_as_paired_cards_and_growing_bars(folder):
+    link, messages = connect(), []
+    for prompt in ["read missing", EDIT]:
+        messages.append(stages.user(prompt))
+        stages.loop(link.client, link.model, stages.simple_tools(folder), messages)
+    story = Story(link.trace.records)
+    assert [card.index for card in story.cards] == [0, 1, 3, 4, 5, 7]
+    assert [(s.name, s.failed, s.diff) for card in story.cards for s in card.steps] == [
+        ("read_file", True, ""),
+        ("edit_file", False, "-one\n+1"),
+    ]
+    resent = [bar.parts[1] for bar in story.bars]
+    assert resent[0] == 0 and resent == sorted(set(resent))
+    assert sum(story.totals) == sum(sum(r["message"]["usage"].values()) for r in kinds(link.trace, "response"))
+
+
+def test_text_stays_text_and_keys_stay_hidden_in_every_view(folder, tools, tmp_path):
+    (folder / "a.txt").write_text(f"one {HOSTILE} sk-ant-api03-abcdefghij", encoding="utf-8")
+    agent, trace = scripted(tools, approve=allow_all)
+    console = Console(record=True, quiet=False, width=300)
+    trace.listeners.append(Terminal(console))
+    for prompt in ["read a.txt", EDIT, HOSTILE]:
+        agent.run(prompt)
+    inspector.export(trace.records, tmp_path / "run.html")
+    picture = draw.picture(story := Story(trace.records))
+    pages = [picture.html, draw.live_html(story), inspector.Exchanges(trace.records).picture(5).html]
+    for page in pages:
+        assert tags(page) <= {"div", "span", "b", "details", "summary", "style"} and "$x$" not in page
+    printed, exported = console.export_text(), (tmp_path / "run.html").read_text(encoding="utf-8")
+    assert "[red]hi[/red]" in printed and not {"img", "script"} & tags(exported)
+    for text in [*pages, repr(picture), printed, exported]:
+        assert not any(part in text for part in ("\x1b", "\u202e", "sk-ant-api03-abcdefghij"))
+    assert all("scripted stand-in" in text for text in [*pages, repr(picture), exported])
+
+
+def test_a_live_update_does_not_grow_with_the_run(tools):
+    agent, trace = scripted(tools, context=None)
+    sizes = []
+    for _ in range(2):
+        for _ in range(20):
+            agent.run("read a.txt")
+        sizes.append(len(draw.live_html(Story(trace.records))))
+    assert sizes[1] < sizes[0] * 1.05
+
+
+def claudes_replies(name):
+    """The responses of one third-party cassette, in whichever of its four layouts."""
+    need((SHARED / "recorded").is_dir(), "Claude's recorded replies in ../shared")
+    [path] = (SHARED / "recorded").glob(f"{name}-*")
+    text = path.read_text(encoding="utf-8")
+    if path.suffix == ".sse":
+        bodies = [text]
+    elif path.suffix == ".json":
+        bodies = [exchange["response"]["body"] for exchange in json.loads(text)]
+    else:
+        responses = [exchange["response"] for exchange in yaml.safe_load(text)["interactions"]]
+        bodies = [r.get("parsed_body") or r["body"].get("string") or r["body"]["content"] for r in responses]
+    for body in bodies:
+        if isinstance(body, bytes):
+            body = (gzip.decompress(body) if body[:2] == b"\x1f\x8b" else body).decode()
+        body = json.loads(body) if isinstance(body, str) and body.startswith("{") else body
+        if isinstance(body, str):
+            yield httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=body + "\n\n")
+        elif body.get("type") == "error":
+            yield sse.json_response(body, 400)
+        elif body.get("type") == "message":
+            yield sse.respond(body, stream=True)
+
+
+RECORDED = {  # the calls that must run, each run's stop, and the tokens that the file itself reports
+    "01": (["get_weather"], ["done"], 656 + 74 + 770 + 38),
+    "02": (["pelican_name_generator"] * 2, ["done"], 542 + 62 + 678 + 82),
+    "03": (["retrieve_entity_info"] * 4, ["done"], 423 + 202 + 771 + 77),
+    "04": (["fixed_version"], ["done"], 598 + 92 + 707 + 89),
+    "05": ([], ["max_tokens"], 450 + 124),
+    "06": (["get_weather"], ["done"], 656 + 74 + 760 + 63),
+    "07": ([], ["done", "done"], 1111 + 3 + 406 + 418 + 1111 + 3 + 33),
+    "08": ([], ["done"], 1111 + 3 + 414),
+    "09": ([], [400], 0),
+    "10": ([], [400, "done"], 45 + 226),
+}
+
+
+@pytest.mark.parametrize(("name", "calls", "stops", "tokens"), [(name, *row) for name, row in RECORDED.items()])
+def test_claudes_real_replies_pass_through_the_agent_the_trace_and_the_panel(name, calls, stops, tokens):
+    replies, ran, results = list(claudes_replies(name)), [], []
+    offered = [Tool(n, "", {"type": "object"}, lambda n=n, **_: ran.append(n), True) for n in {*calls, "make_file"}]
+    with server(lambda _: replies.pop(0)) as (url, _):
+        link = connect(url)
+        agent = Agent(link.client, link.model, offered, on_event=link.trace.add)
+        while replies:
+            try:
+                results.append(agent.run("Go."))
+            except anthropic.BadRequestError:
+                results.append(None)
+    story = Story(link.trace.records)
+    assert ran == calls and [result.stop if result else 400 for result in results] == stops and valid(agent.messages)
+    assert sum(result.tokens for result in results if result) == sum(story.totals) == tokens
+    assert [step.name for card in story.cards for step in card.steps if step.result] == calls
+    assert f"{tokens:,} tokens" in draw.picture(story).html
