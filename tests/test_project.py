@@ -35,7 +35,7 @@ def test_each_layer_imports_only_what_it_may(layer, allowed):
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("agentlab"):
                 imported.add(f"{node.module}.{node.names[0].name}".split(".")[1])
-    assert layer in imported <= {layer, "events", "cost", *allowed}
+    assert layer in imported <= {layer, "events", "cost", "stream", *allowed}
 
 
 @pytest.mark.parametrize("how", ["wheel", "git"])

@@ -11,6 +11,7 @@ import pytest
 from agentlab import Agent, Trace, connect, cost
 from agentlab.events import request_bodies
 from agentlab.settings import SetupError
+from agentlab.stream import Assembler
 from agentlab.views.setup import choose
 from agentlab.wire import sse
 from tests.helpers import call, in_turn, kinds, message, scripted, server
@@ -209,5 +210,9 @@ def test_a_recording_replays_a_match_and_shows_a_departure(tools, folder, tmp_pa
 
 def test_a_message_survives_being_streamed():
     original = message(THINKING, "Some text " * 20, call("a", path="é\n" * 30))
-    assembled, error = sse.from_events(sse.respond(original, stream=True).read())
-    assert not error and assembled == {**original, "stop_sequence": None}
+    data, reply = sse.respond(original, stream=True).read().replace(b"\n", b"\r\n"), Assembler()
+    for start in range(0, len(data) - 7, 7):
+        assert reply.problem
+        reply.feed(data[start : start + 7])
+    reply.feed(data[start + 7 :])
+    assert not reply.problem and reply.message == {**original, "stop_sequence": None}

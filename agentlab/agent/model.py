@@ -1,29 +1,27 @@
 """Getting one whole reply out of a network that is busy, slow or broken."""
 
-import json
 import queue
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
-from typing import Any
 
 import anthropic
+import httpx2
 
 from agentlab.agent.history import encodable
 from agentlab.agent.limits import Budget, Stop
 from agentlab.events import Json
+from agentlab.stream import Assembler
 
 ATTEMPTS = 5
 SILENCE = 120.0  # seconds without a byte before a stream counts as stalled
-TRANSIENT = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
 Emit = Callable[..., None]
 
 
 class Broken(Exception):
-    """A stream that gave less than a whole reply. The SDK does not raise for most of these."""
+    """A stream that gave less than a whole reply."""
 
 
 class TooLong(Exception):
@@ -49,10 +47,10 @@ def ask(client: anthropic.Anthropic, request: Json, budget: Budget, emit: Emit) 
             problem = error.type or f"HTTP {error.status_code}"
             with suppress(KeyError, ValueError):
                 wait = max(0.0, float(error.response.headers["retry-after"])) or wait
-        except (anthropic.APIConnectionError, Broken) as error:
-            if type(error.__cause__).__name__ == "ConnectError" and attempt > 1:
+        except (anthropic.APIConnectionError, httpx2.RequestError, Broken) as error:
+            if isinstance(error.__cause__, httpx2.ConnectError) and attempt > 1:
                 raise  # nobody is there: a wrong address, or a server that was never started
-            problem = str(error).rstrip(".")
+            problem = str(error).rstrip(".") or type(error).__name__
         else:
             if reply["stop_reason"] == "model_context_window_exceeded":
                 raise TooLong
@@ -66,68 +64,42 @@ def ask(client: anthropic.Anthropic, request: Json, budget: Budget, emit: Emit) 
 
 
 def is_transient(error: anthropic.APIStatusError) -> bool:
-    if isinstance(error, anthropic.EnforcedSpendLimitReachedError):
-        return False
-    if error.status_code == 200:  # an error event inside a stream
-        return error.type is None or error.type in TRANSIENT
-    return error.status_code in (408, 409, 429) or error.status_code >= 500
+    busy = error.status_code in (408, 409, 429) or error.status_code >= 500
+    return busy and not isinstance(error, anthropic.EnforcedSpendLimitReachedError)
 
 
 def stream(client: anthropic.Anthropic, request: Json, budget: Budget, emit: Emit) -> Json:
-    """Read the stream in a thread, so that the time limit holds even while nothing arrives."""
-    inbox: queue.SimpleQueue[str | BaseException | None] = queue.SimpleQueue()
-    abandoned = threading.Event()
+    """A thread waits on the network, so that the time limit holds even while nothing arrives."""
+    inbox: queue.SimpleQueue[bytes | BaseException | None] = queue.SimpleQueue()
     timeout = anthropic.Timeout(min(SILENCE, budget.seconds_left() + 1), connect=5)
-    opened: list[Any] = []
+    reply, abandoned = Assembler(), False
 
     def read() -> None:
         try:
-            with client.messages.stream(**request, timeout=timeout) as events:
-                opened.append(events)
-                follow(events, inbox.put, abandoned)
+            with client.messages.with_streaming_response.create(**request, stream=True, timeout=timeout) as response:
+                for chunk in response.iter_bytes():
+                    if abandoned:
+                        break
+                    inbox.put(chunk)
             inbox.put(None)
-        except (AssertionError, ValueError, IndexError, AttributeError) as error:
-            inbox.put(Broken("The reply was malformed") if opened else error)
         except BaseException as error:
             inbox.put(error)
 
-    reply: Json = {}
     threading.Thread(target=copy_context().run, args=[read], daemon=True).start()
     try:
         while True:
             with suppress(queue.Empty):
                 item = inbox.get(timeout=min(0.2, budget.seconds_left()))
-                if item is None:
-                    break
                 if isinstance(item, BaseException):
                     raise item
-                emit("text", text=encodable(item))
+                if text := reply.feed(b"\n" if item is None else item):
+                    emit("text", text=encodable(text))
+                if item is None:
+                    break
     finally:
-        abandoned.set()
-        with suppress(IndexError, AssertionError):  # nothing arrived
-            reply = encodable(opened[0].current_message_snapshot.to_dict(warnings=False))
-        if reply:  # a broken reply is paid for too
-            model = reply.get("model") or request["model"]
-            budget.spend(model, reply.get("usage") or {}, steps=int(bool(reply.get("stop_reason"))))
-    return reply
-
-
-def follow(events: Any, on_text: Callable[[str], None], abandoned: threading.Event) -> None:
-    """Pass text on as it comes, and raise unless the reply is whole."""
-    arguments: dict[int, str] = defaultdict(str)
-    unclosed, ended = 0, False
-    for event in events:
-        if abandoned.is_set():
-            return
-        if event.type == "text":
-            on_text(event.text)
-        elif event.type == "content_block_delta" and event.delta.type == "input_json_delta":
-            arguments[event.index] += event.delta.partial_json
-        unclosed += (event.type == "content_block_start") - (event.type == "content_block_stop")
-        ended = ended or event.type == "message_stop"
-    reason = events.current_message_snapshot.stop_reason if ended else None
-    if reason is None or (reason == "tool_use" and unclosed > 0):
-        raise Broken("The reply ended early")
-    if reason == "tool_use":
-        for text in arguments.values():
-            json.loads(text or "{}")  # the SDK would turn half of the arguments into a plausible whole
+        abandoned = True
+        if message := reply.message:  # a broken reply is paid for too
+            budget.spend(message.get("model") or request["model"], message["usage"], steps=int(not reply.problem))
+    if reply.problem:
+        raise Broken(reply.problem)
+    return dict(encodable(reply.message))

@@ -86,7 +86,7 @@ class Run:
         self.emit("summarising")
         try:
             reply = model.ask(self.agent.client, request, self.budget, self.emit_unless_text)
-        except (anthropic.APIError, model.TooLong, model.Broken, Stop) as error:
+        except (anthropic.APIError, model.TooLong, Stop) as error:
             if isinstance(error, Stop) and error.reason != "unavailable":
                 raise
             reply = {}

@@ -1,5 +1,7 @@
 """A story as HTML: the history on the left, the tokens on the right."""
 
+from functools import lru_cache
+
 from agentlab.views import style
 from agentlab.views.story import Bar, Card, Step, Story
 from agentlab.views.style import AMBER, BLUE, GREEN, GREY, MONO, RED, SMALL, TEAL, VIOLET, chip, div, escape, tint
@@ -10,6 +12,7 @@ PARTS = {"tools and system": GREY, "re-sent history": AMBER, "new input": TEAL, 
 MOST_CHARACTERS, MOST_CARDS = 1_500, 40
 
 
+@lru_cache(maxsize=64)  # the live panel draws the same few cards again and again
 def folded(text: str, look: str, limit: int | None, lines: int = 8, diff: bool = False) -> str:
     """Show the start of a text, and fold the rest away."""
     text = text.rstrip("\n")

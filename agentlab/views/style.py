@@ -8,6 +8,7 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 Colour = tuple[int, int, int]
 BLUE, AMBER, TEAL, VIOLET = (59, 130, 246), (240, 150, 20), (20, 170, 150), (150, 105, 240)
@@ -29,6 +30,7 @@ def escape(text: str) -> str:
     return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(visible(text)))
 
 
+@cache
 def tint(colour: Colour, alpha: float = 1) -> str:
     return f"rgba({colour[0]},{colour[1]},{colour[2]},{alpha:.2g})"
 

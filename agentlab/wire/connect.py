@@ -19,7 +19,7 @@ from agentlab.wire.tap import Send, Tap
 
 NOWHERE = "http://agentlab.invalid"  # offline sources answer before anything is sent
 NO_KEY = "No API key was found. Put ANTHROPIC_API_KEY in the environment or in a .env file."
-SERVER_HEADERS = {"host", "accept", "content-type", "content-length", "anthropic-version", "anthropic-beta"}
+SERVER_HEADERS = {"accept", "content-type", "anthropic-version", "anthropic-beta"}
 
 
 @dataclass(frozen=True)
@@ -120,9 +120,9 @@ def without_credentials(send: Send, key: str | None) -> Send:
     def cleaned(request: httpx2.Request) -> httpx2.Response:
         custom = {line.split(":")[0].strip().lower() for line in os.getenv("ANTHROPIC_CUSTOM_HEADERS", "").split("\n")}
         headers = {name: value for name, value in request.headers.items() if name in SERVER_HEADERS - custom}
-        request.headers = httpx2.Headers({"host": request.url.netloc.decode(), **headers})
-        request.headers["authorization"] = f"Bearer {key}"
-        return send(request)
+        headers["authorization"] = f"Bearer {key}"
+        body, timeouts = request.read(), request.extensions
+        return send(httpx2.Request(request.method, request.url, headers=headers, content=body, extensions=timeouts))
 
     return cleaned
 

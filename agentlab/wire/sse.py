@@ -1,16 +1,13 @@
-"""A reply as HTTP: a message to server-sent events, and back."""
+"""A reply as HTTP: whole, or as server-sent events."""
 
 import json
-import re
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 import httpx2
 
 from agentlab.events import Json
-
-DELTA_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
+from agentlab.stream import DELTA_FIELDS
 
 
 def error_response(status: int, kind: str, message: str, headers: dict[str, str] | None = None) -> httpx2.Response:
@@ -64,38 +61,3 @@ def to_events(message: Json) -> Iterator[Json]:
     ending = {name: message.get(name) for name in ("stop_reason", "stop_sequence")}
     yield {"type": "message_delta", "delta": ending, "usage": message["usage"]}
     yield {"type": "message_stop"}
-
-
-def from_events(body: bytes) -> tuple[Json, str]:
-    """Assemble as much of a message as arrived, and say what went wrong, if anything did."""
-    message: Json = {}
-    arguments: dict[int, str] = {}
-    error = "The stream ended early."
-    for data in re.findall(rb"^data:(.*)$", body, re.MULTILINE):
-        with suppress(ValueError, LookupError, TypeError, AttributeError):  # the SDK reports bad events
-            event = json.loads(data)
-            kind = event.get("type")
-            if kind == "message_start":
-                message = {"usage": {}, **event["message"], "content": []}
-            elif kind == "content_block_start":
-                message["content"].append(event["content_block"])
-            elif kind == "content_block_delta":
-                index, delta = event["index"], event["delta"]
-                if name := DELTA_FIELDS.get(delta["type"]):
-                    message["content"][index][name] = message["content"][index].get(name, "") + delta[name]
-                else:
-                    arguments[index] = arguments.get(index, "") + delta["partial_json"]
-            elif kind == "message_delta":
-                message.update(event["delta"])
-                message["usage"].update({name: n for name, n in event["usage"].items() if n is not None})
-            elif kind == "message_stop":
-                error = ""
-            elif kind != "content_block_stop" and kind != "ping":
-                error = str(event.get("error", event)["message"])
-    for index, text in arguments.items():
-        with suppress(LookupError):
-            try:
-                message["content"][index]["input"] = json.loads(text or "{}")
-            except ValueError:
-                message["content"][index]["partial_json"] = text
-    return message, error

@@ -11,6 +11,7 @@ import httpx2
 
 from agentlab import cost
 from agentlab.events import Json, Trace
+from agentlab.stream import Assembler
 from agentlab.wire import sse
 
 Send = Callable[[httpx2.Request], httpx2.Response]
@@ -104,7 +105,9 @@ class Copy(httpx2.SyncByteStream):
 
 def parse(response: httpx2.Response, data: bytes) -> tuple[Json, str]:
     if "event-stream" in response.headers.get("content-type", "") and response.is_success:
-        return sse.from_events(data)
+        reply = Assembler()
+        reply.feed(data + b"\n")
+        return reply.message, reply.problem
     with suppress(ValueError, LookupError, TypeError):
         body = json.loads(data)
         if response.is_success and isinstance(body["content"], list):
