@@ -93,12 +93,12 @@ def test_the_workbench(embedding, open_lesson):
     notebook.command("notebook:run-all-cells")
     notebook.finished("def accuracy")
     bench = notebook.output("lab.workbench")
-    bench.locator("textarea").nth(6).fill("Give money back to someone who was charged twice. Return it to their card.")
+    bench.locator("textarea").nth(7).fill("Put a cheque that arrived in the books, and mark its invoice as settled.")
     click(bench, "Run")
     expect(bench).to_contain_text(re.compile(r"new against last.*better on [1-9]"))
-    bench.get_by_label("refund_payment").uncheck()
+    bench.get_by_label("record_payment").uncheck()
     click(bench, "Run")
-    expect(bench).to_contain_text(re.compile(r"worse on [1-9].*- She was charged twice"))
+    expect(bench).to_contain_text(re.compile(r"worse on [1-9].*- A cheque arrived"))
 
 
 def with_two_learners(tmp, argv):
@@ -125,25 +125,24 @@ def test_two_learners_on_a_real_hub(browser, sandbox, tmp_path):
     url = f"http://127.0.0.1:{(port := free_port())}"
     argv = [sys.executable, "-m", "jupyterhub", "-f", ROOT / "deploy/jupyterhub_config.py", f"--port={port}"]
     argv += [f"--JupyterHub.hub_port={free_port()}", f"--ConfigurableHTTPProxy.api_url=http://127.0.0.1:{free_port()}"]
+    argv += ["--Spawner.default_url=/lab/tree/06_confirmation.ipynb"]
     with serving(with_two_learners(tmp_path, argv), f"{url}/hub/api", tmp_path / "log"):
         pages = {}
         for name in ["learner1", "learner2"]:
-            pages[name] = page = browser.new_context().new_page()
-            page.set_default_timeout(180_000)
-            page.goto(f"{url}/hub/login?next=/user/{name}/lab/tree/06_confirmation.ipynb")
+            pages[name] = page = browser.new_context(viewport={"width": 1280, "height": 7000}).new_page()
+            page.set_default_timeout(120_000)
+            page.goto(f"{url}/hub/login")
             page.get_by_label("Username").fill(name)
             page.get_by_label("Password").fill(f"test-{name}")
             page.get_by_role("button", name="Sign in").click()
             page.get_by_text(re.compile(r"\| Idle")).wait_for()
             page.get_by_role("menuitem", name="Run", exact=True).click()
             page.get_by_text("Run All Cells", exact=True).click()
-            expect(page.locator("body")).to_contain_text("*")
         for page, choice in zip(pages.values(), ["Approve", "Deny"], strict=True):
-            while not page.get_by_text("The next cell waits for you").is_visible():
-                page.locator(".jp-WindowedPanel-outer").evaluate("outer => outer.scrollBy(0, 300)")
-            page.locator(".jp-WindowedPanel-outer").evaluate("outer => outer.scrollBy(0, 300)")
             click(page, choice)
-            expect(page.locator("body")).to_contain_text("is now 9.50" if choice == "Approve" else "denied")
+            expect(page.locator("body")).to_contain_text("Not tried")  # the last cell has run
+        edited = ["The price of rye is now 9.50" in page.locator("body").inner_text() for page in pages.values()]
+        assert edited == [True, False]
         homes = [tmp_path / "home" / name / "lessons" for name in pages]
         assert len({(home / "00_start.ipynb").stat().st_uid for home in homes} - {0}) == 2
         assert pages["learner2"].request.get(f"{url}/user/learner1/api/contents").status in (403, 404)
