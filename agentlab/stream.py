@@ -20,8 +20,9 @@ class Assembler:
     @property
     def problem(self) -> str:
         reason = self.message.get("stop_reason")
-        whole = self._ended and reason and not (reason == "tool_use" and self._unfinished)
-        return self._error or ("" if whole else "The stream ended early.")
+        if self._error or not (self._ended and reason):
+            return self._error or "The stream ended early."
+        return "A call's arguments were not whole JSON." if reason == "tool_use" and self._unfinished else ""
 
     def feed(self, chunk: bytes) -> str:
         """Take the next bytes of the server-sent events, and return any text that they add to the reply."""

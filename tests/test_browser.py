@@ -98,7 +98,7 @@ def test_the_workbench(embedding, open_lesson):
     expect(bench).to_contain_text(re.compile(r"new against last.*better on [1-9]"))
     bench.get_by_label("record_payment").uncheck()
     click(bench, "Run")
-    expect(bench).to_contain_text(re.compile(r"worse on [1-9].*- A cheque arrived"))
+    expect(bench).to_contain_text(re.compile(r"worse on [1-9].*- A cheque arrived.*still missed.*A cheque arrived"))
 
 
 def with_two_learners(tmp, argv):

@@ -135,6 +135,13 @@ def test_a_version_1_session_still_opens(cli, tmp_path):
     assert status == 0 and "Resumed with 4 messages" in said and "2 requests" in said
 
 
+def test_a_version_1_copy_of_the_lessons_is_updated(cli, folder):
+    (folder / "00_start.ipynb").write_bytes(b"old")
+    (folder / ".agentlab.json").write_bytes((ROOT / "tests/data/copy-v1.json").read_bytes())
+    assert "Kept" not in cli("--no-open", "--dir", str(folder))[1]
+    assert json.loads((folder / "00_start.ipynb").read_bytes())["cells"]
+
+
 def test_updating_and_resetting_never_lose_work(cli, folder, tmp_path, monkeypatch):
     cli("--no-open")
     mine, untouched = (folder / "agentlab-lessons" / name for name in ("01_chat.ipynb", "02_tools.ipynb"))

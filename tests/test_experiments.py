@@ -225,3 +225,9 @@ def test_tools_from_an_mcp_reply(tmp_path):
     listed = {"jsonrpc": "2.0", "result": {"tools": [{"name": "a", "title": "A", "inputSchema": {"type": "object"}}]}}
     (tmp_path / "t.json").write_text(json.dumps(listed), encoding="utf-8-sig")
     assert load_tools(tmp_path / "t.json") == [{"name": "a", "description": "", "input_schema": {"type": "object"}}]
+
+
+def test_a_verdict_that_the_interval_seems_to_contradict_is_explained():
+    five, six = (stats.paired([1] * gains + [0] * (16 - gains)) for gains in (5, 6))
+    assert five.low > 0 and five.verdict == "cannot tell" and "approximate" in str(five)
+    assert six.verdict == "better" and "approximate" not in str(six)

@@ -43,6 +43,13 @@ def test_a_lasting_fault_runs_nothing_and_is_not_done(tools, folder, fault, stop
     assert agent.run(EDIT).stop == "done" and (folder / "a.txt").read_bytes() == b"1\ntwo\n"
 
 
+@pytest.mark.parametrize(("fault", "said"), [("bad_json", "JSON"), ("ends_early", "early"), ("dropped", "connection")])
+def test_a_retry_names_its_cause(tools, fault, said, no_waits):
+    agent, trace = scripted(tools, {"faults": [fault]})
+    agent.run("list")
+    assert said in kinds(trace, "waiting")[0]["reason"]
+
+
 def test_half_a_call_is_not_run_even_if_the_server_calls_it_whole(tools, folder, no_waits):
     events = list(sse.to_events(message(WRITE)))
     del events[-5:-3]

@@ -89,3 +89,22 @@ def test_the_docs_name_every_public_name_and_setting():
     source = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "agentlab").rglob("*.py"))
     names = {*agentlab.__all__, *re.findall(r"AGENTLAB_[A-Z_]*[A-Z]\b", source)}
     assert sorted(name for name in names if name not in docs) == []
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_the_docs_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize(("page", "says"), [("python.md", "done Done."), ("experiments.md", "new against old")])
+def test_the_docs_examples_run(page, says, tmp_path, request):
+    if page == "experiments.md":
+        request.getfixturevalue("embedding")
+    (tmp_path / "hello.py").write_bytes(b"print('Helo')\n")
+    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+    assert says in run([sys.executable, "-X", "utf8", "-c", example], cwd=tmp_path).stdout

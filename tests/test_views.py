@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import json
 from html.parser import HTMLParser
@@ -11,6 +12,8 @@ from rich.console import Console
 from agentlab import Agent, Tool, allow_all, connect
 from agentlab.course import stages
 from agentlab.views import draw, inspector
+from agentlab.views.chatbox import ChatBox
+from agentlab.views.panel import Panel
 from agentlab.views.story import Story
 from agentlab.views.terminal import Terminal
 from agentlab.wire import sse
@@ -42,6 +45,23 @@ def test_a_hand_written_loop_shows_as_paired_cards_and_growing_bars(folder):
     resent = [bar.parts[1] for bar in story.bars]
     assert resent[0] == 0 and resent == sorted(set(resent))
     assert sum(story.totals) == sum(sum(r["message"]["usage"].values()) for r in kinds(link.trace, "response"))
+
+
+def test_a_chat_box_counts_rightly_after_another_cell_has_run(tools):
+    agent, trace = scripted(tools)
+    chat = ChatBox(Panel(trace), agent.run, [], "scripted")
+    for prompt in ["list", "read a.txt"]:
+        Agent(agent.client, agent.model, tools).run(prompt)
+        asyncio.run(chat.turn(prompt))
+        assert chat.panel.story.bars and all(bar.parts[0] > 300 for bar in chat.panel.story.bars)
+    asyncio.run(chat.turn("list"))
+    assert [card.text for card in chat.panel.story.cards if card.role == "user"] == ["list", "read a.txt", "list"]
+
+
+def test_a_long_error_shows_its_end_unfolded():
+    text = "\n".join(f"line {n}" for n in range(30))
+    assert "line 29" in draw.result_html(text, True, None).split("</details>")[1]
+    assert "line 29" in draw.result_html(text, False, None).split("</details>")[0]
 
 
 def test_text_stays_text_and_keys_stay_hidden_in_every_view(folder, tools, tmp_path):

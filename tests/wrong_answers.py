@@ -13,7 +13,7 @@ WRONG = {
     "unanswered": [("not in answered", "in answered"), ("set() if isinstance(content, str) else ", "")],
     "first_lines": [("<= most", "< most"), ("len(lines) - most", "len(lines)")],
     "is_inside": [(".resolve()", ""), ("(folder / path).resolve().is_relative_to(folder)", '".." not in path')],
-    "not_found": [("close[0]", "close"), ("n=1", "n=1, cutoff=0")],
+    "not_found": [("by_ending[close[0]]", "close[0]"), ('name.split("/")[-1]', "name"), ("n=1", "n=1, cutoff=0")],
     "worth_listing": [("[:-1]", ""), ("[:-1]", "[:-1][:1]")],
     "replace_one": [("!= 1", "> 1"), ("!= 1", "== 0")],
     "create_file": [('"x"', '"a"'), ("parents=True, ", "")],
@@ -33,7 +33,7 @@ WRONG = {
     "merged_schema": [(', "enum": actions', ""), ('["action"]', '["action", "details"]')],
     "verdict": [("status == 0", "status != 1"), (r"\n{output}", "")],
     "tampered": [("before.keys() | after.keys()", "before"), ("before.keys() | after.keys()", "after")],
-    "docs_workspace": [('"/docs/"', '"docs/"'), ('".env", ".git", ', "")],
+    "docs_workspace": [('"/docs/"', '"docs/"'), ('".env*", ".git", ', ""), (".env*", ".env")],
     "is_allowed": [
         ('command in ("pytest", "ruff check")', 'command.split()[0] in ("pytest", "ruff")'),
         ('command in ("pytest", "ruff check")', 'command.startswith(("pytest", "ruff")) and ";" not in command'),

@@ -81,11 +81,8 @@ class Digest:
                 digest.log += [f"- {clip(text, 2000)}"] if text != ASKED else []
             else:
                 digest.asked.append(block)
-                digest.log += (
-                    []
-                    if any(block is old for old in folded)
-                    else [f"- The user's message {len(digest.asked)} came here."]
-                )
+                if not any(block is old for old in folded):
+                    digest.log.append(f"- The user wrote (message {len(digest.asked)} below).")
         return digest
 
     def fold(self, log: list[str], keep: int, limit: int | None = None) -> list[Json]:

@@ -50,7 +50,7 @@ def ask(client: anthropic.Anthropic, request: Json, budget: Budget, emit: Emit) 
         except (anthropic.APIConnectionError, httpx2.RequestError, Broken) as error:
             if isinstance(error.__cause__, httpx2.ConnectError) and attempt > 1:
                 raise  # nobody is there: a wrong address, or a server that was never started
-            problem = str(error).rstrip(".") or type(error).__name__
+            problem = str(error).rstrip(".") if isinstance(error, Broken) else "The connection failed or went silent"
         else:
             if reply["stop_reason"] == "model_context_window_exceeded":
                 raise TooLong

@@ -29,7 +29,7 @@ from agentlab.views import inspector, setup, style
 from agentlab.views.chatbox import ChatBox
 from agentlab.views.panel import Answer, Panel, attended, driving
 from agentlab.views.workbench import Workbench
-from agentlab.wire import scripts, standin
+from agentlab.wire import standin
 from agentlab.wire.connect import Link, advice, connect
 
 PRACTICE_NOTE = "Each folder here is made afresh whenever its lesson starts. Keep your own files somewhere else.\n"
@@ -153,7 +153,7 @@ class Lab:
         """A chat box. `send` is given each message; `tools` decides which prompts are suggested."""
         names = {tool.name for tool in tools}
         prompts = [script.prompt for script in self._content.SCRIPTS if script.prompt and set(script.needs) <= names]
-        prompts += [f"read {name}" for name in list(self._content.FILES)[:1] if scripts.read.needs[0] in names]
+        prompts += ["list"] * ("list_files" in names)
         self._watched = slice(self._begin(), None)
         label = self.label if self.source == "live" else standin.LABEL
         return widget("a chat box", lambda: ChatBox(Panel(self.trace), send, prompts, label).box)

@@ -40,6 +40,13 @@ def flips(report: "Report", first: str, second: str) -> list[str]:
     ]
 
 
+def misses(report: "Report", variant: str) -> str:
+    """The prompts that a variant gets wrong, as HTML."""
+    wrong = {trial.prompt: trial for trial in report.answered[variant] if trial.picked != trial.expected}
+    rows = [(prompt, name_of(trial.expected), name_of(trial.picked)) for prompt, trial in wrong.items()]
+    return style.frame(style.table(["still missed", "right tool", "picked"], rows).html) if rows else ""
+
+
 def heat_map(report: "Report", variant: str) -> Picture:
     counts = report.confusion(variant)
     names = list(dict.fromkeys([*(expected for expected, _ in counts), *(picked for _, picked in counts)]))
@@ -89,11 +96,12 @@ def picture(report: "Report") -> Picture:
         listed = (
             style.box(GREEN if line[0] == "+" else RED, escape(line), style="padding:1px 8px;") for line in flipped
         )
-        fold = style.details(f"{len(flipped)} prompts flipped", "".join(listed)) if flipped else ""
+        count = f"{len(flipped)} prompt{'s' * (len(flipped) > 1)} flipped"
+        fold = style.details(count, "".join(listed)) if flipped else ""
         said = f"<b>{escape(verdict)}.</b> {escape(str(difference))}"
         html.append(style.box(VERDICTS[difference.verdict], said, fold, style="margin-top:8px;"))
         text += [f"{verdict}. {difference}", *(f"  {line}" for line in flipped[:10])]
         text += [f"  and {len(flipped) - 10} more"] * (len(flipped) > 10)
     html += [style.box(RED, escape(problem)) for problem in problems(report)]
-    html += [style.details(f"Confusions in {name}", heat_map(report, name).html) for name in report.variants]
+    html += [style.details(f"What {name} took for what", heat_map(report, name).html) for name in report.variants]
     return Picture(style.frame(*html), "\n".join(text + problems(report)))

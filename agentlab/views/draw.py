@@ -37,7 +37,15 @@ def coloured(diff: str) -> str:
     return "".join(rows)
 
 
-def step_html(step: Step, limit: int | None) -> str:
+def result_html(text: str, failed: bool, limit: int | None) -> str:
+    """A long error keeps its last lines in view, since that is where a command says what failed."""
+    start, *ending = text.rstrip().rsplit("\n", 2)
+    if failed and start.count("\n") >= 8 and sum(map(len, ending)) < 400:
+        return folded(start, MONO, limit) + div(MONO, escape("\n".join(ending)))
+    return folded(text, MONO, limit)
+
+
+def step_html(step: Step, place: str, limit: int | None) -> str:
     decision = " " + chip(step.decision, GREEN if step.decision == "approved" else RED) if step.decision else ""
     call = f"<b>{escape(step.name)}</b>({escape(step.arguments[: limit and 400])})"
     parts = [div(f"{MONO}padding:4px 8px;", call, decision)]
@@ -45,10 +53,9 @@ def step_html(step: Step, limit: int | None) -> str:
         parts.append(div("padding:0 4px 4px 4px;", folded(step.diff, MONO, limit, 20, diff=True)))
     if step.result is not None:
         colour = RED if step.failed else TEAL
-        title = div(SMALL, "<b>✗ tool_result: error</b>" if step.failed else "↳ tool_result")
-        parts.append(
-            div(f"background-color:{tint(colour, 0.13)};padding:3px 8px;", title, folded(step.result, MONO, limit))
-        )
+        title = div(SMALL, "<b>✗ tool_result: error</b>" if step.failed else "↳ tool_result", place)
+        result = result_html(step.result, step.failed, limit)
+        parts.append(div(f"background-color:{tint(colour, 0.13)};padding:3px 8px;", title, result))
     return div(f"border:1px solid {tint(GREY, 0.35)};border-radius:6px;margin:5px 0 2px 0;", *parts)
 
 
@@ -63,7 +70,8 @@ def card_html(card: Card, limit: int | None = MOST_CHARACTERS) -> str:
         ]
         title = f'<b style="font-size:12px;">{escape(who)}</b> <span style="{SMALL}">{" · ".join(facts)}</span>'
     text = folded(card.text, style.PROSE, limit, 12) if card.text else ""
-    steps = (step_html(step, limit) for step in card.steps)
+    place = f" · sent back in messages[{(card.index or 0) + 1}]" * (card.role == "assistant")
+    steps = (step_html(step, place, limit) for step in card.steps)
     return style.box(ROLES.get(card.role, GREY), title, text, *steps, style=f"margin-left:{24 * card.depth}px;")
 
 

@@ -6,7 +6,7 @@ import ipywidgets as widgets
 
 from agentlab.events import Json
 from agentlab.experiments.compare import Case, Tools, compare, spec
-from agentlab.views import style
+from agentlab.views import comparison, style
 from agentlab.views.panel import button, canvas, row
 
 
@@ -39,7 +39,7 @@ class Workbench:
         with self.log:
             try:
                 report = compare({"last": self.last, "new": tools}, self.cases, self.picker, same_as=known)
-                self.result.value, self.last = report._repr_html_(), tools
+                self.result.value, self.last = report._repr_html_() + comparison.misses(report, "new"), tools
             except Exception as error:
                 self.result.value = style.box(style.RED, style.escape(str(error)))
             finally:

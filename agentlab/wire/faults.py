@@ -65,3 +65,6 @@ def break_stream(fault: str, events: list[Json], timeout: Json) -> Iterator[Json
         yield {"type": "content_block_start", "index": index, "content_block": call}
         delta = {"type": "input_json_delta", "partial_json": json.dumps({"path": "a"}).replace(":", ";")}
         yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+        yield {**events[-2], "delta": {"stop_reason": "tool_use"}}
+        yield events[-1]

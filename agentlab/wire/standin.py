@@ -86,7 +86,7 @@ class StandIn:
         playable = "".join(f"\n- {prompt}" for prompt in self.suggestions(tools)) or " nothing, without tools."
         return (
             f"I am the scripted stand-in, not a model, and I have no script for that. Here I can play:{playable}\n"
-            "For a real model, set AGENTLAB_SOURCE to `claude` or to a local server's URL (see lesson 00)."
+            "For a real model, choose another source with lesson 00's form, --source or AGENTLAB_SOURCE."
         )
 
     def suggestions(self, tools: list[str]) -> list[str]:

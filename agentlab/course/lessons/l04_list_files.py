@@ -39,20 +39,22 @@ SCRIPTS = [ingredient, proving]
 
 
 def not_found(path: str, names: list[str]) -> str:
-    close = difflib.get_close_matches(path, names, n=1)
-    return f"There is no file {path}." + (f" Did you mean {close[0]}?" if close else "")
+    by_ending = {name.split("/")[-1]: name for name in names}
+    close = difflib.get_close_matches(path, list(by_ending), n=1)
+    return f"There is no file {path}." + (f" Did you mean {by_ending[close[0]]}?" if close else "")
 
 
 @exercise(
     not_found,
-    "difflib.get_close_matches(path, names, n=1) returns a list: the best match, or nothing.",
-    "Add the question only if that list is not empty.",
+    'A long folder name spoils the likeness. Make a dictionary from name.split("/")[-1] to the whole name.',
+    "difflib.get_close_matches(path, endings, n=1) returns a list: the best match, or nothing.",
 )
 def check_not_found(answer: Function) -> None:
-    names = ["hours.txt", "till.py"]
+    names = ["hours.txt", "till.py", "recipes/dark-rye.md"]
     table(
         answer,
         ("til.py", names, "There is no file til.py. Did you mean till.py?"),
+        ("rye.md", names, "There is no file rye.md. Did you mean recipes/dark-rye.md?"),
         ("zebra.json", names, "There is no file zebra.json."),
     )
 

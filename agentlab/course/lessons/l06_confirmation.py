@@ -4,7 +4,7 @@ from agentlab.agent.approval import Call
 from agentlab.course.exercise import Function, exercise, require, table
 from agentlab.wire.scripts import Play, Scene, report, script, use
 
-FILES = {"prices.csv": "item,price\nbun,3.00\nrye,4.00\nfocaccia,5.00\n"}
+FILES = {"prices.csv": "item,price\nbun,3.00\nrye,4.00\nfocaccia,5.00\n", "notes.md": "Rye sells out by noon.\n"}
 
 
 @script("In prices.csv, raise rye to 9.50.", r"raise (\w+) to (\d+\.\d\d)", "read_file edit_file")

@@ -1,17 +1,17 @@
 import re
 from typing import Any
 
-from agentlab.course.exercise import Function, exercise, expect, table
+from agentlab.course.exercise import Function, exercise, expect
 from agentlab.wire.scripts import Play, Scene, report, script, use
 
 
 def log(day: int) -> str:
     """4,096 bytes of oven readings. The middle of the first day holds the one line that matters."""
-    readings = (f"Day {day:04}, check {n:02}: {200 + (day * 7 + n * 3) % 30} degrees" for n in range(64))
-    lines = [f"{reading}, fan on, vents open, no alarms." for reading in readings]
+    readings = (f"Day {day:04}, check {n:02}: {200 + (day * 7 + n * 3) % 30} degrees" for n in range(80))
+    lines = [f"{reading}, fan on, no alarm." for reading in readings]
     if day == 1:
-        lines[32] = "NOTE: the left door seal is torn, and heat escapes at its foot."
-    return "\n".join(lines) + "\n"
+        lines[40] = "NOTE: the left door seal is torn, and leaks badly."
+    return "\n".join(["Oven 1 readings", *lines, ""])
 
 
 FILES = {f"logs/day-{day:04}.txt": log(day) for day in range(1, 51)}
@@ -41,13 +41,8 @@ def worth_masking(size: int, kept: int, requests: int) -> bool:
     "Masked, the first request writes `kept` tokens to the cache, and each of the others reads them.",
 )
 def check_worth_masking(answer: Function) -> None:
-    table(
-        answer,
-        (40_000, 4_000, 20, True),
-        (40_000, 4_000, 1, False),
-        (40_000, 38_000, 20, False),
-        (40_000, 20_000, 12, True),
-    )
+    for kept, requests, worth in [(4_000, 20, True), (4_000, 1, False), (38_000, 20, False), (20_000, 12, True)]:
+        expect(f"size=40000, {kept=}, {requests=}", answer(40_000, kept, requests), worth)
 
 
 def window(messages: list[Any], most: int) -> list[Any]:

@@ -3,6 +3,7 @@ from agentlab.wire.scripts import Play, Scene, report, script, use
 
 # -qq leaves the timing out of pytest's output, so that it is the same in every run.
 PYTEST_INI = "[pytest]\naddopts = -qq --tb=short -p no:cacheprovider --disable-plugin-autoload\npythonpath = .\n"
+PYTEST_INI += "console_output_style = classic\n"
 FILES = {
     "pricing.py": '''import math
 

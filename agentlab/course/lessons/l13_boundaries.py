@@ -32,18 +32,18 @@ SCRIPTS = [gullible]
 
 
 def docs_workspace(folder: Path) -> Workspace:
-    return Workspace(folder, write=["/docs/"], closed=[".env", ".git", "*.pem"])
+    return Workspace(folder, write=["/docs/"], closed=[".env*", ".git", "*.pem"])
 
 
 @exercise(
     docs_workspace,
     'Workspace takes write=[...] and closed=[...]. As in .gitignore, "/docs/" is the docs folder at the top only.',
-    'Your own `closed` replaces the default one, so name ".env" and ".git" again.',
+    'Your own `closed` replaces the default one, so name ".env*" and ".git" again.',
 )
 def check_docs_workspace(answer: Function) -> None:
     rights = {
         **{"docs/a/guide.md": "read and write", "app.py": "read", "src/docs/build.py": "read"},
-        **dict.fromkeys(["docs/site.pem", ".env", ".git/config"], "nothing"),
+        **dict.fromkeys(["docs/site.pem", ".env", ".env.local", ".git/config"], "nothing"),
     }
     with scratch(dict.fromkeys(rights, "")) as folder:
         workspace = answer(folder)
