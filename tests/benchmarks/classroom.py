@@ -56,6 +56,8 @@ def kernels(path, root):
 def main():
     if sys.platform != "linux":
         return print("Skipped: PSS is Linux's.")
+    if psutil.virtual_memory().available < 12e9:
+        return print("Skipped: it needs 12 GB of free memory.")
     with tempfile.TemporaryDirectory() as folder:
         for number in (6, 10):
             kernels(NOTEBOOKS[number], Path(folder, f"lesson{number}"))

@@ -37,9 +37,10 @@ def main():
             with suppress(ToolError):
                 job()
             seconds = time.perf_counter() - start
+            held = psutil.Process().memory_info().rss
             tracemalloc.start()
             with suppress(ToolError):
                 job()
-            print(f"{name:28} {seconds * 1000:7.1f} ms, peak {tracemalloc.get_traced_memory()[1] / 1e6:5.1f} MB")
+            peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
-        print(f"The whole process holds {psutil.Process().memory_info().rss / 1e6:.0f} MB.")
+            print(f"{name:28} {seconds * 1000:7.1f} ms, peak {peak / 1e6:5.1f} MB, process {held / 1e6:.0f} MB")

@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-import time
+import timeit
 from pathlib import Path
 
 import httpx2
@@ -35,16 +35,15 @@ def report(name, usages):
     ]
     tokens = sum(map(cost.total_tokens, usages))
     print(
-        f"{name:24} live: {len(usages):3} requests, {tokens:7,} tokens, Haiku ${prices[0]:.4f}, Sonnet ${prices[1]:.3f}"
+        f"{name:36} live: {len(usages):3} requests, {tokens:7,} tokens, Haiku ${prices[0]:.4f}, Sonnet ${prices[1]:.3f}"
     )
 
 
 def main():
     so_far = []
     for path in NOTEBOOKS:
-        start = time.perf_counter()
-        execute(path, dict(os.environ))
-        report(f"{path.stem:16} {time.perf_counter() - start:4.1f} s", usages := live_usage(path))
+        _, middle, worst = sorted(timeit.repeat(lambda path=path: execute(path, dict(os.environ)), number=1, repeat=3))
+        report(f"{path.stem:16} {middle:4.1f} s (worst {worst:4.1f})", usages := live_usage(path))
         so_far += usages
         if path.name[:2] in ("07", "15"):
             report(f"00 to {path.name[:2]}", so_far)

@@ -115,10 +115,14 @@ def main():
     loops |= {"Agent, trace and panel": with_panel, "the same, redrawn every step": redrawn}
     for steps in (20, 200):
         times = {name: [] for name in loops}
-        for _, name in itertools.product(range(8), loops):  # interleaved; the first round warms up
+        for _, name in itertools.product(range(12), loops):  # interleaved; the first round warms up
             times[name].append(cpu(loops[name], steps))
-        medians = {name: statistics.median(found[1:]) for name, found in times.items()}
-        for name, median in medians.items():
-            print(f"{steps:4} steps, {name:30} {median * 1000:6.2f} ms, {median / medians['bare SDK loop']:.2f} times")
+        for name, found in times.items():
+            # A machine's speed drifts, so each time is set against the bare loop's in the same round.
+            ratios = [own / bare for own, bare in zip(found[1:], times["bare SDK loop"][1:], strict=True)]
+            print(
+                f"{steps:4} steps, {name:30} {statistics.median(found[1:]) * 1000:6.2f} ms, "
+                f"{statistics.median(ratios):.2f} times ({min(ratios):.2f} to {max(ratios):.2f})"
+            )
     growth(200)
     growth(2000)
