@@ -25,8 +25,10 @@ SETTINGS = """project = html_title = "agentlab"
 extensions = ["myst_nb"]
 html_theme = "furo"
 html_show_copyright = False
+html_static_path, html_css_files = ["static"], ["book.css"]
 nb_execution_mode = "off"
 """
+CSS = ".highlight pre { white-space: pre-wrap; }"  # the page is narrower than the lessons' longest lines
 
 
 def main(site: Path) -> int:
@@ -36,6 +38,8 @@ def main(site: Path) -> int:
         shutil.copytree(originals() / "pictures", Path(folder, "pictures"))
         Path(folder, "index.md").write_text(INDEX, encoding="utf-8")
         Path(folder, "conf.py").write_text(SETTINGS, encoding="utf-8")
+        Path(folder, "static").mkdir()
+        Path(folder, "static/book.css").write_text(CSS, encoding="utf-8")
         status = build_main(["--quiet", "--fail-on-warning", "--builder", "html", folder, f"{folder}/_site"])
         if not status:
             shutil.copytree(f"{folder}/_site", site, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".doctrees"))

@@ -58,10 +58,11 @@ def test_a_chat_box_counts_rightly_after_another_cell_has_run(tools):
     assert [card.text for card in chat.panel.story.cards if card.role == "user"] == ["list", "read a.txt", "list"]
 
 
-def test_a_long_error_shows_its_end_unfolded():
-    text = "\n".join(f"line {n}" for n in range(30))
-    assert "line 29" in draw.result_html(text, True, None).split("</details>")[1]
-    assert "line 29" in draw.result_html(text, False, None).split("</details>")[0]
+@pytest.mark.parametrize("lines", [9, 10, 30])
+def test_a_long_error_shows_its_end_unfolded(lines):
+    text = "line\n" * (lines - 1) + "the end"
+    assert "the end" in draw.result_html(text, True, None).split("</details>")[1]
+    assert "the end" in draw.result_html(text, False, None).split("</details>")[0]
 
 
 def test_text_stays_text_and_keys_stay_hidden_in_every_view(folder, tools, tmp_path):

@@ -40,8 +40,8 @@ def coloured(diff: str) -> str:
 def result_html(text: str, failed: bool, limit: int | None) -> str:
     """A long error keeps its last lines in view, since that is where a command says what failed."""
     start, *ending = text.rstrip().rsplit("\n", 2)
-    if failed and start.count("\n") >= 8 and sum(map(len, ending)) < 400:
-        return folded(start, MONO, limit) + div(MONO, escape("\n".join(ending)))
+    if failed and start.count("\n") >= 6 and sum(map(len, ending)) < 400:
+        return folded(start, MONO, limit, 6) + div(MONO, escape("\n".join(ending)))
     return folded(text, MONO, limit)
 
 
@@ -69,7 +69,10 @@ def card_html(card: Card, limit: int | None = MOST_CHARACTERS) -> str:
             *["with thinking"] * card.thinking,
         ]
         title = f'<b style="font-size:12px;">{escape(who)}</b> <span style="{SMALL}">{" · ".join(facts)}</span>'
-    text = folded(card.text, style.PROSE, limit, 12) if card.text else ""
+    if card.role == "agent":  # mostly the output of a check that failed
+        text = result_html(card.text, True, limit)
+    else:
+        text = folded(card.text, style.PROSE, limit, 12) if card.text else ""
     place = f" · sent back in messages[{(card.index or 0) + 1}]" * (card.role == "assistant")
     steps = (step_html(step, place, limit) for step in card.steps)
     return style.box(ROLES.get(card.role, GREY), title, text, *steps, style=f"margin-left:{24 * card.depth}px;")
