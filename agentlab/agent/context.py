@@ -60,8 +60,8 @@ class Digest:
     @classmethod
     def of(cls, messages: list[Json]) -> "Digest":
         digest, calls = cls([], [], []), {}
-        folded = blocks(messages[0]["content"]) if text_of(messages[0]["content"]).startswith(DONE) else []
-        for role, block in ((m["role"], b) for m in messages for b in blocks(m["content"])):
+        earlier_fold = messages[0] if text_of(messages[0]["content"]).startswith(DONE) else None
+        for message, block in ((m, b) for m in messages for b in blocks(m["content"])):
             text = block.get("text", "")
             if block["type"] == "tool_use":
                 arguments = clip(json.dumps(block["input"], ensure_ascii=False), 300)
@@ -71,7 +71,7 @@ class Digest:
                 short = block.get("is_error") or len(text) <= 80
                 digest.log.append(f"- {call}: {clip(text, 200) if short else f'{len(text):,} characters'}")
                 digest.results.append(f"{call}:\n{text}")
-            elif role == "assistant":
+            elif message["role"] == "assistant":
                 digest.log += [f"- You said: {clip(text, 2000)}"] if text else []
             elif text.startswith(DONE):
                 digest.log += text.removeprefix(DONE).split("\n")
@@ -81,7 +81,7 @@ class Digest:
                 digest.log += [f"- {clip(text, 2000)}"] if text != ASKED else []
             else:
                 digest.asked.append(block)
-                if not any(block is old for old in folded):
+                if message is not earlier_fold:  # whose log has this line already
                     digest.log.append(f"- The user wrote (message {len(digest.asked)} below).")
         return digest
 
