@@ -11,7 +11,6 @@ from agentlab.agent.loop import Agent
 from agentlab.agent.tools import Tool
 from agentlab.events import Trace, request_bodies
 from agentlab.views import style
-from agentlab.views.story import Story
 from agentlab.wire import standin
 from agentlab.wire.connect import connect
 from agentlab.wire.scripts import Script
@@ -30,7 +29,8 @@ def bill(context: Context, prompt: str, tools: list[Tool], scripts: Iterable[Scr
     link = connect("scripted", cost.DEFAULT_MODEL, scripts=scripts, max_requests=10_000)
     limits = Limits(steps=None, seconds=None, tokens=None, dollars=None)
     result = Agent(link.client, link.model, tools, context=context, limits=limits, on_event=link.trace.add).run(prompt)
-    largest = max((sum(bar.parts[:3]) for bar in Story(link.trace.records).bars), default=0)
+    replies = (record["message"] for record in link.trace.records if record["kind"] == "response")
+    largest = max((cost.input_tokens(reply.get("usage") or {}) for reply in replies), default=0)
     return Bill(link.trace, result.stop, result.tokens, largest, result.dollars or 0)
 
 
