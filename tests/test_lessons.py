@@ -19,6 +19,8 @@ from tests.helpers import ROOT, call, command, in_turn, message, run, server
 from tests.wrong_answers import WRONG
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+# Outputs are saved on a desk and checked anywhere. Programs such as pytest print differently under these.
+ELSEWHERE = {"CI": "true", "COLUMNS": "57", "TZ": "Pacific/Auckland"}
 each_lesson = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -45,7 +47,7 @@ def nbval(path, folder, env=None):
 def test_strict_nbval(path, tmp_path, request):
     for fixture in nbformat.read(path, 4).metadata.get("needs", []):
         request.getfixturevalue(fixture)
-    done = nbval(path, tmp_path)
+    done = nbval(path, tmp_path, ELSEWHERE)
     assert done.returncode == 0 and f" {len(code_cells(path))} passed" in done.stdout, done.stdout[-6000:]
 
 
