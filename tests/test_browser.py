@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import stat
 import sys
 from pathlib import Path
 
@@ -108,10 +109,11 @@ def with_two_learners(tmp, argv):
     mounts = ["--dev-bind", "/", "/", "--bind", tmp / "etc", "/etc", "--bind", tmp / "home", "/home"]
     mounts += ["--perms", "1777", "--tmpfs", "/tmp", "--perms", "0755", "--tmpfs", Path.home()]
     proxy = Path(shutil.which("configurable-http-proxy")).parents[1]
-    for needed in [sys.base_prefix, sys.prefix, ROOT, proxy, Path(shutil.which("node")).parent]:
-        for parent in reversed(Path(needed).parents[:-1]):  # so that a learner may pass through
-            mounts += ["--perms", "0755", "--dir", parent]
-        mounts += ["--ro-bind", needed, needed]
+    needed = [Path(sys.base_prefix), Path(sys.prefix), ROOT, proxy, Path(shutil.which("node")).parent]
+    for parent in sorted({parent for path in needed for parent in path.parents[:-1]}):  # a learner must pass through
+        mounts += ["--perms", "0755", "--dir" if parent.stat().st_mode & stat.S_IXOTH else "--tmpfs", parent]
+    for path in needed:
+        mounts += ["--ro-bind", path, path]
     accounts = """groupadd agentlab; mkdir -m 700 /tmp/hub; cd /tmp/hub
         for name in learner1 learner2; do
             useradd -m -K HOME_MODE=0700 -G agentlab $name; echo $name:test-$name | chpasswd
