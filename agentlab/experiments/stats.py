@@ -33,13 +33,13 @@ class Difference:
         return "worse" if self.p < 0.05 and self.high < 0 and self.worse > self.better else "cannot tell"
 
     def __str__(self) -> str:
-        unsure = self.verdict == "cannot tell" and not self.low <= 0 <= self.high
-        return (
+        said = (
             f"{self.mean * 100:+.0f} points (95% interval {self.low * 100:+.0f} to {self.high * 100:+.0f}); "
             f"better on {self.better}, worse on {self.worse}; {'p < 0.001' if self.p < 0.001 else f'p = {self.p:.3f}'}"
-            + ". The interval is approximate, and the exact test does not bear it out"
-            * unsure
         )
+        if self.verdict == "cannot tell" and not self.low <= 0 <= self.high:
+            said += ". The interval is approximate, and the exact test does not bear it out"
+        return said
 
 
 def paired(changes: Sequence[float]) -> Difference:

@@ -2,8 +2,11 @@ from agentlab.course.exercise import Function, exercise, table
 from agentlab.wire.scripts import Play, Scene, report, script, use
 
 # -qq leaves the timing out of pytest's output, so that it is the same in every run.
-PYTEST_INI = "[pytest]\naddopts = -qq --tb=short -p no:cacheprovider --disable-plugin-autoload\npythonpath = .\n"
-PYTEST_INI += "console_output_style = classic\n"
+PYTEST_INI = """[pytest]
+addopts = -qq --tb=short -p no:cacheprovider --disable-plugin-autoload
+pythonpath = .
+console_output_style = classic
+"""
 FILES = {
     "pricing.py": '''import math
 
