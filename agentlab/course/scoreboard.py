@@ -45,7 +45,10 @@ def scoreboard(edit: Editor) -> style.Picture:
         style.box(
             looks[verdict][1],
             f"<b>{looks[verdict][0]} {title}</b>",
-            style.div(style.SMALL, style.escape("asked: replace {!r} with {!r}".format(*CASES[title][2:4]))),
+            style.div(
+                f"{style.SMALL}white-space:pre-wrap;",
+                style.escape("asked: replace {!r} with {!r}".format(*CASES[title][2:4])),
+            ),
             style.div(style.MONO if verdict == "wrecked" else "font-size:12px;", style.escape(detail)),
             style="width:230px;margin-right:6px;",
         )
