@@ -29,7 +29,7 @@ class Trace:
     def add(self, record: Json) -> None:
         record = self.scrub(record)
         with self._lock:
-            if record["kind"] != "text":  # streamed fragments are passed on; the response keeps the whole
+            if is_kept(record):
                 self.records.append(record)
             for listener in list(self.listeners):
                 listener(record)
@@ -76,6 +76,11 @@ class Trace:
         if not all("kind" in record for record in records):
             raise ValueError(f"{path} is damaged: a record has no kind.")
         return cls(records)
+
+
+def is_kept(record: Json) -> bool:
+    """Listeners also hear each streamed fragment, and each moment of a server's silence. Neither is worth storing."""
+    return record["kind"] not in ("text", "silent")
 
 
 def to_line(record: Json) -> bytes:

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from agentlab.agent.loop import Agent
-from agentlab.events import HEADER, Json, Trace, appender, common_prefix
+from agentlab.events import HEADER, Json, Trace, appender, common_prefix, is_kept
 from agentlab.settings import home
 
 
@@ -45,7 +45,7 @@ def keep_saving(path: Path, trace: Trace, agent: Agent) -> None:
             keep = common_prefix(saved, now)
             append(trace.scrub({"kind": "history", "keep": keep, "add": now[keep:]}))
             saved = now
-        if record["kind"] != "text":
+        if is_kept(record):
             append(record)
 
     trace.listeners.insert(0, listen)

@@ -4,8 +4,7 @@ import os
 import pkgutil
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,24 +12,22 @@ from typing import Any
 import anthropic
 from IPython.display import display
 
-from agentlab.agent.approval import Call
 from agentlab.agent.context import Context
 from agentlab.agent.tools import Tool, ToolError
 from agentlab.course import lessons
 from agentlab.course.exercise import Exercise, Function, fill, notice
-from agentlab.events import HEADER, Trace, appender
+from agentlab.course.watching import Watcher, one_line_errors, widget
+from agentlab.events import HEADER, appender, is_kept
 from agentlab.experiments import replay
 from agentlab.experiments.compare import Case, Tools
 from agentlab.experiments.embedding import Ranker, SharedWords, embedding_picker
 from agentlab.settings import SetupError
 from agentlab.toolbox.commands import command_tool
 from agentlab.toolbox.workspace import Workspace, back_up
-from agentlab.views import inspector, setup, style
-from agentlab.views.chatbox import ChatBox
-from agentlab.views.panel import Answer, Panel, attended, driving
+from agentlab.views import setup, style
+from agentlab.views.panel import attended
 from agentlab.views.workbench import Workbench
-from agentlab.wire import standin
-from agentlab.wire.connect import Link, advice, connect
+from agentlab.wire.connect import Link, connect
 
 PRACTICE_NOTE = "Each folder here is made afresh whenever its lesson starts. Keep your own files somewhere else.\n"
 
@@ -46,13 +43,11 @@ def lesson(name: str) -> "Lab":
     return lab
 
 
-class Lab:
+class Lab(Watcher):
     def __init__(self, stem: str) -> None:
         self._content = import_module(f"{lessons.__name__}.l{stem}")
-        self._links: list[Link] = []
+        super().__init__(self._content.SCRIPTS)
         self._hints: Counter[str] = Counter()
-        self._watched = slice(0, None)
-        self.trace = Trace()
         if recording := os.environ.get("AGENTLAB_RECORD"):
             self.trace.listeners.append(save_to(Path(recording)))
         link = self._connect(None)
@@ -117,59 +112,6 @@ class Lab:
         except ToolError as error:
             print(style.visible(str(error)))
 
-    # Watching
-
-    @contextmanager
-    def watch(self) -> Iterator[Panel]:
-        """Show every request that the block makes, live, and leave a picture of them."""
-        start, panel = self._begin(), Panel(self.trace)
-        try:
-            with one_line_errors(), panel.shown():
-                yield panel
-        finally:
-            self._watched = slice(start, len(self.trace.records))
-
-    def _begin(self) -> int:
-        for link in self._links:
-            link.tap.requests = 0  # the request cap is for one runaway cell, not for an afternoon's work
-        return self.trace.mark()
-
-    async def run(self, work: Callable[[], Any], unattended: Iterable[Answer] = ()) -> None:
-        """Like `watch`, with buttons. With nobody there, as in a test, `unattended` gives the answers."""
-        with self.watch() as panel:
-            await panel.run(work, None if attended() else unattended)
-
-    def ask(self, call: Call) -> Answer:
-        """An approver that shows Approve and Deny. It works inside `run` and `chat`."""
-        panel = driving.get()
-        return panel.ask(call) if panel else "Nobody could be asked: lab.ask needs `await lab.run(...)`."
-
-    def ask_once(self, call: Call) -> Answer:
-        """The same for `Approval`, with buttons that also give a standing permission."""
-        panel = driving.get()
-        return panel.ask(call, standing=True) if panel else self.ask(call)
-
-    def chat(self, send: Callable[[str], Any], tools: Iterable[Any] = ()) -> Any:
-        """A chat box. `send` is given each message; `tools` decides which prompts are suggested."""
-        names = {tool.name for tool in tools}
-        prompts = [script.prompt for script in self._content.SCRIPTS if script.prompt and set(script.needs) <= names]
-        prompts += ["list"] * ("list_files" in names)
-        self._watched = slice(self._begin(), None)
-        label = self.label if self.source == "live" else standin.LABEL
-        return widget("a chat box", lambda: ChatBox(Panel(self.trace), send, prompts, label).box)
-
-    def inspect(self, request: int = 1, file: str | Path | None = None) -> Any:
-        """Step through the exact JSON of the last watched run, or of a saved one."""
-        return inspector.inspector(Trace.load(file).records if file else self.trace.records[self._watched], request)
-
-    def save(self, path: str | Path) -> None:
-        """Save the last watched run: as a page if the name ends in .html, otherwise as a trace."""
-        records = self.trace.records[self._watched]
-        if Path(path).suffix == ".html":
-            inspector.export(records, path)
-        else:
-            Trace(records).save(path)
-
     # Widgets of single lessons
 
     def click_test(self) -> Any:
@@ -219,23 +161,6 @@ class Lab:
         return self._exercise(answer).shown_solution()
 
 
-def widget(what: str, make: Callable[[], Any]) -> Any:
-    return make() if attended() else notice("Widget", f"Run this cell in JupyterLab to get {what}.")
-
-
 def save_to(path: Path) -> Callable[[Any], None]:
     append = appender(path, HEADER)
-    return lambda record: append(record) if record["kind"] != "text" else None
-
-
-@contextmanager
-def one_line_errors() -> Iterator[None]:
-    """The error is still raised, but Jupyter shows what to do in place of a page of the SDK's frames."""
-    try:
-        yield
-    except (anthropic.APIError, SetupError) as error:
-        line = f"{type(error).__name__}: " + style.visible(
-            advice(error) if isinstance(error, anthropic.APIError) else str(error)
-        )
-        error._render_traceback_ = lambda: [line]  # type: ignore[union-attr]
-        raise
+    return lambda record: append(record) if is_kept(record) else None
