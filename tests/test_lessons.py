@@ -14,8 +14,9 @@ from agentlab.agent import context
 from agentlab.commands.record import execute
 from agentlab.course import stages
 from agentlab.course.scoreboard import scoreboard
+from agentlab.wire.faults import STOP_REASONS
 from scripts.notebooks import scripted_env
-from tests.helpers import ROOT, call, command, in_turn, message, run, server
+from tests.helpers import EDIT, ROOT, call, command, in_turn, message, mocked, run, server, valid
 from tests.wrong_answers import WRONG
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -85,6 +86,38 @@ def test_the_code_that_later_lessons_import_is_the_code_in_the_cells():
     assert {name: behaviour(node) for name, node in taught.items()} == {
         name: behaviour(package[name]) for name in taught
     }
+
+
+@pytest.fixture(params=["loop", "limited_loop"])
+def hand_written(request):
+    """Lesson 02's loop, or lesson 07's, as a function of a client, tools and messages."""
+    if request.param == "loop":
+        return lambda client, tools, messages: stages.loop(client, "m", tools, messages)
+    [cell] = [cell for cell in code_cells(NOTEBOOKS[7]) if "def limited_loop" in cell.source]
+    namespace = dict(vars(stages))
+    exec(cell.source, namespace)
+    return lambda client, tools, messages: namespace["limited_loop"](client, "m", tools, messages, 5)
+
+
+@pytest.mark.parametrize("stop", ["end_turn", "tool_use"])
+@pytest.mark.parametrize("blocks", [None, [], [{"type": "thinking", "thinking": "Hm.", "signature": "x"}]])
+def test_a_hand_written_loop_ends_on_a_reply_with_nothing_in_it(hand_written, blocks, stop):
+    client = mocked(in_turn({**message(stop=stop), "content": blocks}))
+    messages = [stages.user("Hi")]
+    assert hand_written(client, [], messages) in ("", "done")
+    assert len(messages) == 2 and valid(messages)
+
+
+@pytest.mark.parametrize("fault", STOP_REASONS)
+def test_a_hand_written_loop_runs_no_call_that_was_cut_off_and_can_go_on(hand_written, fault, folder):
+    client = agentlab.connect("scripted", faults=[fault]).client
+    tools = stages.simple_tools(folder)
+    messages = [stages.user(EDIT)]
+    assert fault in hand_written(client, tools, messages)
+    assert (folder / "a.txt").read_bytes() == b"one\ntwo\n"
+    messages.append(stages.user(EDIT))
+    hand_written(client, tools, messages)
+    assert (folder / "a.txt").read_bytes() == b"1\ntwo\n"
 
 
 def define(source, name, path):

@@ -13,12 +13,15 @@ def user(content: Any) -> dict[str, Any]:
 
 
 def text_of(reply: Any) -> str:
-    return "".join(block.text for block in reply.content if block.type == "text")
+    blocks = reply.content or []  # some servers send None when there is nothing
+    return "".join(block.text for block in blocks if block.type == "text")
 
 
 def as_message(reply: Any) -> dict[str, Any]:
-    blocks = [block.to_dict() for block in reply.content]
-    return {"role": "assistant", "content": blocks or "(empty)"}
+    blocks = [block.to_dict() for block in reply.content or []]
+    if not blocks or blocks[-1]["type"] == "thinking":
+        blocks.append({"type": "text", "text": "(empty)"})
+    return {"role": "assistant", "content": blocks}
 
 
 @dataclass
@@ -45,10 +48,12 @@ def loop(client: Anthropic, model: str, tools: list[Tool], messages: list[Any]) 
     specs = [tool.spec() for tool in tools]
     while True:
         reply = client.messages.create(model=model, max_tokens=8000, tools=specs, messages=messages)
+        if reply.stop_reason not in ("end_turn", "tool_use"):
+            return f"{text_of(reply)}[cut off: {reply.stop_reason}]"
         messages.append(as_message(reply))
-        if reply.stop_reason != "tool_use":
+        calls = [block for block in reply.content or [] if block.type == "tool_use"]
+        if not calls:
             return text_of(reply)
-        calls = [block for block in reply.content if block.type == "tool_use"]
         messages.append(user([run_call(call, tools) for call in calls]))
 
 
