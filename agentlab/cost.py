@@ -1,7 +1,9 @@
 """Usage to tokens and dollars, and an estimate of tokens where nobody has counted them."""
 
 import json
+import math
 import re
+from collections.abc import Sized
 from typing import Any
 
 import genai_prices
@@ -16,6 +18,8 @@ PRICED_AS = {
     "claude-sonnet-5-6": "claude-sonnet-5-5",
     "claude-opus-5-6": "claude-opus-5-5",
 }
+CHARACTERS_PER_TOKEN = 2.5  # Anthropic's figure for its current models
+HIDDEN_PROMPT = 450  # tokens. Anthropic gives about 290 to 675, by model; docs/performance.md says why this.
 TIMING = re.compile(r" in \d+\.\d+s\b")
 PRACTICE_PATH = re.compile(r"""(?:\b[A-Z]:)?[/\\][^\s"']*[/\\]practice[/\\]+\d\d_\w+""")
 
@@ -59,8 +63,16 @@ def steady(text: str) -> str:
 
 
 def estimate(value: Any) -> int:
-    """Tokens in a text or a JSON value, at four characters each. Good for proportions, not for bills."""
+    """Tokens in a text or a JSON value, going by its length. Good for proportions, not for bills."""
     if not value:
         return 0
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return -(-len(steady(text)) // 4)
+    if not isinstance(value, str):
+        value = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return math.ceil(len(steady(value)) / CHARACTERS_PER_TOKEN)
+
+
+def hidden_prompt(tools: Sized | None) -> int:
+    """Tokens of the instructions that the API adds, unseen but billed, to a request that offers any tool."""
+    if not tools:
+        return 0
+    return HIDDEN_PROMPT
