@@ -3,24 +3,25 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from agentlab.agent.approval import Approval, Call, allow_all, read_only
-from agentlab.agent.context import Context
-from agentlab.agent.limits import Limits
-from agentlab.agent.loop import Agent, Result
-from agentlab.agent.subagent import delegate_tool
-from agentlab.agent.tools import Tool, ToolError, tool
-from agentlab.events import Trace
-from agentlab.toolbox import file_tools
-from agentlab.toolbox.commands import command_tool
-from agentlab.toolbox.listing import search_tool
-from agentlab.toolbox.workspace import Workspace
-from agentlab.wire.connect import connect
-
+# Editors and mypy read these imports. Python skips them, and __getattr__ below fetches each name when it is first
+# used. Most names need the SDK, which is slow to import, and `agentlab --help` should not wait for it.
 if TYPE_CHECKING:
+    from agentlab.agent.approval import Approval, Call, allow_all, read_only
+    from agentlab.agent.context import Context
+    from agentlab.agent.limits import Limits
+    from agentlab.agent.loop import Agent, Result
+    from agentlab.agent.subagent import delegate_tool
+    from agentlab.agent.tools import Tool, ToolError, tool
     from agentlab.course.lab import lesson
+    from agentlab.events import Trace
     from agentlab.experiments.compare import compare
     from agentlab.experiments.embedding import embedding_picker
     from agentlab.experiments.live import model_picker
+    from agentlab.toolbox import file_tools
+    from agentlab.toolbox.commands import command_tool
+    from agentlab.toolbox.listing import search_tool
+    from agentlab.toolbox.workspace import Workspace
+    from agentlab.wire.connect import connect
 
 __all__ = [
     "Agent",
@@ -46,15 +47,52 @@ __all__ = [
     "search_tool",
     "tool",
 ]
-_SLOW_TO_IMPORT = {
-    "lesson": "course.lab",
+_MODULE_OF = {
+    "Agent": "agent.loop",
+    "Approval": "agent.approval",
+    "Call": "agent.approval",
+    "Context": "agent.context",
+    "Limits": "agent.limits",
+    "Result": "agent.loop",
+    "Tool": "agent.tools",
+    "ToolError": "agent.tools",
+    "Trace": "events",
+    "Workspace": "toolbox.workspace",
+    "allow_all": "agent.approval",
+    "command_tool": "toolbox.commands",
     "compare": "experiments.compare",
+    "connect": "wire.connect",
+    "delegate_tool": "agent.subagent",
     "embedding_picker": "experiments.embedding",
+    "file_tools": "toolbox",
+    "lesson": "course.lab",
     "model_picker": "experiments.live",
+    "read_only": "agent.approval",
+    "search_tool": "toolbox.listing",
+    "tool": "agent.tools",
+}
+# After a bare `import agentlab`, a dotted path such as agentlab.wire.rules works too. This is what each one loads.
+_LOADED_BY = {
+    "agent": "agent.subagent",
+    "cost": "cost",
+    "events": "events",
+    "settings": "settings",
+    "stream": "stream",
+    "toolbox": "toolbox.commands",
+    "wire": "wire.connect",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _SLOW_TO_IMPORT:
-        raise AttributeError(f"module 'agentlab' has no attribute {name!r}")
-    return getattr(import_module(f"agentlab.{_SLOW_TO_IMPORT[name]}"), name)
+    if name in _MODULE_OF:
+        module = import_module(f"agentlab.{_MODULE_OF[name]}")
+        return getattr(module, name)
+    if name in _LOADED_BY:
+        import_module(f"agentlab.{_LOADED_BY[name]}")
+        return import_module(f"agentlab.{name}")
+    raise AttributeError(f"module 'agentlab' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    """What Tab offers after `agentlab.` in a notebook."""
+    return sorted([*globals(), *__all__])

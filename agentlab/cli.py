@@ -1,22 +1,28 @@
-"""The `agentlab` command: its arguments, and one line for whatever goes wrong."""
+"""The `agentlab` command: its arguments, and one line for whatever goes wrong.
+
+Nothing slow is imported until the arguments have been read, so that `--help` answers at once.
+"""
 
 import argparse
 import io
 import sys
 import traceback
-from dataclasses import asdict
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import anthropic
-
-from agentlab.agent.limits import Limits
-from agentlab.views.style import visible
-from agentlab.wire.connect import advice
-
 LESSONS_DIR = "agentlab-lessons"
 KEEP = argparse.SUPPRESS  # as a default, it lets `--dir` come before the command as well as after
+# The type and default of each field of Limits, which is slow to import. A test keeps the two in step.
+LIMITS = {
+    "steps": (int, 50),
+    "seconds": (float, 600),
+    "tokens": (int, 2_000_000),
+    "dollars": (float, 0.50),
+    "repeats": (int, 3),
+}
+AddArgument = Callable[..., Any]
 
 
 def parser() -> argparse.ArgumentParser:
@@ -26,31 +32,22 @@ def parser() -> argparse.ArgumentParser:
     top.set_defaults(handler="workbook.open_lessons")
     commands = top.add_subparsers(title="commands", metavar="COMMAND")
 
-    def command(name: str, handler: str, summary: str, source: bool = False) -> Any:
+    def command(name: str, handler: str, summary: str, source: bool = False) -> AddArgument:
         sub = commands.add_parser(name, help=summary, description=summary)
         sub.set_defaults(handler=handler)
         if source:
-            sub.add_argument("--source", help="scripted, claude, a server's URL, or the path of a recording")
+            sub.add_argument("--source", help="scripted, ollama, claude, a server's URL, or the path of a recording")
             sub.add_argument("--model", help="the model's id")
         return sub.add_argument
 
-    chat = command("chat", "chat.chat", "Talk to the agent about a folder.", source=True)
-    chat("--agent", type=Path, metavar="FILE", help="run your own main(client, model) from this file instead")
-    chat("--resume", nargs="?", const="", metavar="FILE", help="carry on with the folder's last session, or FILE")
-    run = command("run", "chat.run", "Give the agent one job. Exits with 0 only if it is done.", source=True)
-    run("prompt")
-    for add in (chat, run):
-        add("--dir", type=Path, default=KEEP, help="the folder to work in (default: this one)")
-        add("--yes", "-y", action="store_true", help="approve every edit and sandboxed command")
-        add("--read-only", action="store_true", help="approve nothing")
-        add("--unsandboxed", action="store_true", help="run commands with no sandbox, and let --yes cover them")
-        add("--read", action="append", metavar="PATTERN", help="let it read only such files (repeatable)")
-        add("--write", action="append", metavar="PATTERN", help="let it change only such files (repeatable)")
-        add("--verify", metavar="COMMAND", help="send the agent back to work while this command fails")
-        add("--reply-tokens", type=int, default=16_000, metavar="N", help="the longest reply (default: 16000)")
-        for name, default in asdict(Limits()).items():
-            kind = float if name in ("seconds", "dollars") else int
-            add(f"--{name}", type=kind, default=default, metavar="N", help=f"limit a turn (default: {default})")
+    add = command("chat", "chat.chat", "Talk to the agent about a folder.", source=True)
+    add("--agent", type=Path, metavar="FILE", help="run your own main(client, model) from this file instead")
+    add("--resume", nargs="?", const="", metavar="FILE", help="carry on with the folder's last session, or FILE")
+    add_agent_arguments(add)
+
+    add = command("run", "chat.run", "Give the agent one job. Exits with 0 only if it is done.", source=True)
+    add("prompt")
+    add_agent_arguments(add)
 
     add = command("compare", "compare.main", "Measure how well tool descriptions steer the choice.", source=True)
     add("tools", type=Path, nargs="+", help="JSON files, one a variant; the first is the baseline")
@@ -60,13 +57,7 @@ def parser() -> argparse.ArgumentParser:
     add("--seed", type=int, default=0, help="shuffles the order of the tools")
     add("--workers", type=int, default=4, help="the most requests in flight")
     add("--fail-under", type=float, metavar="SHARE", help="exit with 1 if the last variant scores less, such as 0.8")
-    add(
-        "--out",
-        type=Path,
-        action="append",
-        default=[],
-        help="write the trials to a .csv or .json file (repeatable)",
-    )
+    add("--out", type=Path, action="append", default=[], help="write the trials to a .csv or .json file (repeatable)")
 
     add = command("record", "record.main", "Run lessons on a live source, and save the replies.", source=True)
     add("lessons", nargs="*", help="numbers or names (default: all)")
@@ -84,32 +75,56 @@ def parser() -> argparse.ArgumentParser:
 
     add = command("doctor", "doctor.main", "Check the set-up, and say how to mend it.", source=True)
     add("--download", action="store_true", help="fetch the embedding model for lessons 10 and 11 now")
+    add("--dir", type=Path, default=KEEP, help=f"your folder of lessons (default: {LESSONS_DIR})")
     return top
+
+
+def add_agent_arguments(add: AddArgument) -> None:
+    """What `chat` and `run` have in common."""
+    add("--dir", type=Path, default=KEEP, help="the folder to work in (default: this one)")
+    add("--yes", "-y", action="store_true", help="approve every edit and sandboxed command")
+    add("--read-only", action="store_true", help="approve nothing")
+    add("--unsandboxed", action="store_true", help="run commands with no sandbox, and let --yes cover them")
+    add("--read", action="append", metavar="PATTERN", help="let it read only such files (repeatable)")
+    add("--write", action="append", metavar="PATTERN", help="let it change only such files (repeatable)")
+    add("--verify", metavar="COMMAND", help="send the agent back to work while this command fails")
+    add("--reply-tokens", type=int, default=16_000, metavar="N", help="the longest reply (default: 16000)")
+    for name, (kind, default) in LIMITS.items():
+        add(f"--{name}", type=kind, default=default, metavar="N", help=f"limit a turn (default: {default})")
 
 
 def main(argv: list[str] | None = None) -> int:
     args = parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot take every character
-    module, function = args.handler.split(".")
     try:
-        return int(getattr(import_module(f"agentlab.commands.{module}"), function)(args))
+        return run_command(args)
     except KeyboardInterrupt:
         return 130
-    except (anthropic.AnthropicError, ValueError, OSError) as error:
-        if (
-            getattr(args, "agent", None)
-            and not isinstance(error, anthropic.AnthropicError)
-            and in_file(error, args.agent)
-        ):
+
+
+def run_command(args: argparse.Namespace) -> int:
+    import anthropic
+
+    from agentlab.views.style import visible
+    from agentlab.wire.connect import advice
+
+    module_name, function_name = args.handler.split(".")
+    try:
+        module = import_module(f"agentlab.commands.{module_name}")
+        handler = getattr(module, function_name)
+        return int(handler(args))
+    except anthropic.AnthropicError as error:
+        problem = advice(error)
+    except (ValueError, OSError) as error:
+        own_agent = getattr(args, "agent", None)
+        if own_agent and in_file(error, own_agent):
             raise  # a bug in the learner's own agent needs its traceback
-        print(
-            "agentlab:",
-            visible(advice(error) if isinstance(error, anthropic.AnthropicError) else str(error)),
-            file=sys.stderr,
-        )
-        return 2
+        problem = str(error)
+    print("agentlab:", visible(problem), file=sys.stderr)
+    return 2
 
 
 def in_file(error: BaseException, file: Path) -> bool:
-    return any(Path(frame.filename).name == file.name for frame in traceback.extract_tb(error.__traceback__))
+    frames = traceback.extract_tb(error.__traceback__)
+    return any(Path(frame.filename).name == file.name for frame in frames)
