@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<4
+  - python>=3.11,<3.14  # conda takes the newest allowed, and onnxruntime has the most wheels up to 3.13
   - pip
   - ipykernel>=7.4,<8
   - ipywidgets>=8.1,<9

@@ -11,13 +11,25 @@ from pathlib import Path
 from agentlab.cli import LESSONS_DIR
 from agentlab.toolbox.workspace import back_up, replace
 
-MANIFEST, HEADER = ".agentlab.json", {"format": "agentlab-copy", "version": 1}
+MANIFEST = ".agentlab.json"
+HEADER = {"format": "agentlab-copy", "version": 1}
 
 
 def originals() -> Path:
     """The notebooks: in a checkout they are beside the package, and in a wheel inside it."""
     package = Path(__file__).parents[1]
-    return package / "notebooks" if (package / "notebooks").is_dir() else package.parent / "notebooks"
+    if (package / "notebooks").is_dir():
+        return package / "notebooks"
+    return package.parent / "notebooks"
+
+
+def lessons_folder(named: Path | None) -> Path:
+    """The learner's folder: the one that they named, the one that they are in, or else the usual one."""
+    if named:
+        return named.expanduser().resolve()
+    if Path(MANIFEST).exists():
+        return Path.cwd()
+    return Path(LESSONS_DIR).resolve()
 
 
 def find(folder: Path, name: str) -> Path:
@@ -50,11 +62,18 @@ def copy_lessons(folder: Path) -> list[str]:
         copied = {}  # then every file counts as the learner's own
     behind = []
     for source in [*sorted(originals().glob("*.ipynb")), *originals().glob("pictures/*")]:
-        name, new = source.relative_to(originals()).as_posix(), fresh(source)
-        theirs = fingerprint((folder / name).read_bytes()) if (folder / name).exists() else None
-        if theirs in (None, copied.get(name), fingerprint(new)):
-            if theirs != fingerprint(new):
-                replace(folder / name, new)
+        name = source.relative_to(originals()).as_posix()
+        copy = folder / name
+        new = fresh(source)
+        untouched = True
+        theirs = None
+        if copy.exists():
+            theirs = fingerprint(copy.read_bytes())
+            untouched = theirs == copied.get(name)
+        if theirs == fingerprint(new):
+            copied[name] = theirs
+        elif untouched:
+            replace(copy, new)
             copied[name] = fingerprint(new)
         elif copied.get(name) != fingerprint(new):
             behind.append(name)
@@ -76,11 +95,12 @@ def open_lessons(args: Namespace) -> int:
 
 
 def reset(args: Namespace) -> int:
-    folder = args.dir or (Path() if Path(MANIFEST).exists() else Path(LESSONS_DIR))
+    folder = lessons_folder(args.dir)
     if not folder.is_dir():
         raise ValueError(f"There is no folder {folder}. Name your folder of lessons with --dir.")
     source = find(originals(), args.lesson)
-    if (theirs := folder / source.name).exists():
+    theirs = folder / source.name
+    if theirs.exists():
         print(f"Your copy is now {back_up(theirs)}")
     replace(theirs, fresh(source))
     copy_lessons(folder)

@@ -3,13 +3,20 @@
 import functools
 import re
 from abc import ABC, abstractmethod
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from agentlab.events import Json
 from agentlab.settings import SetupError, setting
 
-REPOSITORY, FILES = "Xenova/all-MiniLM-L6-v2", ("tokenizer.json", "onnx/model.onnx")
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+FILES = ("tokenizer.json", "onnx/model.onnx")
+NO_RUNTIME = (
+    "The embedding picker needs onnxruntime, which is left out where it has no wheel: on Python 3.15, on Python 3.14 "
+    "with an Intel Mac or macOS 13, and before macOS 13. To get it, delete .venv and run start.py with Python 3.13, "
+    "or in a conda environment run `conda install -c conda-forge onnxruntime`. Then run `agentlab doctor --download`."
+)
 
 
 class Ranker(ABC):
@@ -23,10 +30,17 @@ class Ranker(ABC):
 
     def rank(self, tools: list[Json], prompt: str) -> list[tuple[float, str]]:
         """(likeness, name) for each tool, best first."""
-        return sorted(((round(self.likeness(prompt, words(t)), 4), t["name"]) for t in tools), reverse=True)
+        scores = []
+        for tool in tools:
+            score = self.likeness(prompt, words(tool))
+            scores.append((round(score, 4), tool["name"]))
+        return sorted(scores, reverse=True)
 
     def __call__(self, tools: list[Json], prompt: str) -> str | None:
-        return next((name for score, name in self.rank(tools, prompt) if score >= self.threshold), None)
+        for score, name in self.rank(tools, prompt):
+            if score >= self.threshold:
+                return name
+        return None
 
     def __repr__(self) -> str:
         return f"<Picker: {self.label}>"
@@ -34,7 +48,9 @@ class Ranker(ABC):
 
 def words(tool: Json) -> str:
     name = re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", tool["name"])
-    return f"{name}: {tool['description']}" if tool["description"] else name
+    if not tool["description"]:
+        return name
+    return f"{name}: {tool['description']}"
 
 
 class Embedding(Ranker):
@@ -60,8 +76,10 @@ class Embedding(Ranker):
             "attention_mask": [tokens.attention_mask],
             "token_type_ids": [tokens.type_ids],
         }
-        vector = self.session.run(None, feed)[0][0].mean(axis=0)
-        return vector / (vector @ vector) ** 0.5
+        token_vectors = self.session.run(None, feed)[0][0]
+        vector = token_vectors.mean(axis=0)
+        length = (vector @ vector) ** 0.5
+        return vector / length
 
     def likeness(self, a: str, b: str) -> float:
         return float(self.embed(a) @ self.embed(b))
@@ -70,25 +88,47 @@ class Embedding(Ranker):
 class SharedWords(Ranker):
     """What the lessons fall back on when the embedding model cannot be had."""
 
-    label, threshold = "shared-words proxy, not Claude", 0.01
+    label = "shared-words proxy, not Claude"
+    threshold = 0.01
 
     def likeness(self, a: str, b: str) -> float:
-        first, second = (set(re.findall(r"\w{4,}", text.lower())) for text in (a, b))
+        first = set(re.findall(r"\w{4,}", a.lower()))
+        second = set(re.findall(r"\w{4,}", b.lower()))
         return len(first & second) / max(1, len(first | second))
 
 
+def check_runtime() -> None:
+    try:
+        import_module("onnxruntime")
+    except ModuleNotFoundError:
+        raise SetupError(NO_RUNTIME) from None
+    except ImportError as error:
+        raise SetupError(
+            f"onnxruntime is installed, but did not load ({error}). On Windows it needs Microsoft's Visual C++ "
+            "Redistributable."
+        ) from None
+
+
 def model_files(download: bool) -> list[Path]:
-    if folder := setting("AGENTLAB_EMBEDDING_DIR"):
-        if missing := [name for name in FILES if not Path(folder, name).is_file()]:
-            raise SetupError(f"AGENTLAB_EMBEDDING_DIR names a folder without {missing[0]}.")
+    """The paths of FILES. Nothing is downloaded to a computer that could not run it."""
+    check_runtime()
+    folder = setting("AGENTLAB_EMBEDDING_DIR")
+    if folder:
+        for name in FILES:
+            if not Path(folder, name).is_file():
+                raise SetupError(f"AGENTLAB_EMBEDDING_DIR names a folder without {name}.")
         return [Path(folder, name) for name in FILES]
     from huggingface_hub import hf_hub_download
 
-    for offline in (True, False) if download else (True,):
+    try:
+        return [Path(hf_hub_download(REPOSITORY, name, local_files_only=True)) for name in FILES]
+    except Exception:  # the hub's client raises many kinds, and the remedy is the same
+        cause = "is not downloaded"
+    if download:
         try:
-            return [Path(hf_hub_download(REPOSITORY, name, local_files_only=offline)) for name in FILES]
-        except Exception as error:  # the hub's client raises many kinds, and the remedy is the same
-            cause = f"could not be downloaded ({type(error).__name__})" if download else "is not downloaded"
+            return [Path(hf_hub_download(REPOSITORY, name)) for name in FILES]
+        except Exception as error:
+            cause = f"could not be downloaded ({type(error).__name__})"
     raise SetupError(
         f"The embedding model {REPOSITORY} (90 MB) {cause}. With a network, run `agentlab doctor --download`; "
         "without one, set AGENTLAB_EMBEDDING_DIR to a copy."

@@ -17,6 +17,11 @@ SYSTEM = (
     *("/etc/alternatives", "/etc/ld.so.cache", "/etc/passwd", "/etc/group", "/etc/localtime"),
 )
 REMEDY = "On Linux, install bubblewrap. On macOS or Windows, use a Linux container or WSL (docs/safety.md)."
+APPARMOR = (
+    "On Ubuntu 24.04 and later, AppArmor stops bubblewrap until it has a profile. Run `sudo apt install "
+    "apparmor-profiles`, copy /usr/share/apparmor/extra-profiles/bwrap-userns-restrict into /etc/apparmor.d, and run "
+    "`sudo systemctl reload apparmor`. Inside a container, it is the container that forbids it."
+)
 
 
 def bubblewrap(workspace: Workspace, argv: list[str]) -> list[str]:
@@ -60,6 +65,13 @@ def mounts(workspace: Workspace, folder: Path) -> tuple[bool, list[str]]:
         if can_write != writable or inside:  # a mount cannot be renamed, so what it hides cannot be moved into view
             args += ["--bind" if can_write else "--ro-bind", path, path, *inside]
     return writable, args
+
+
+def remedy(problem: str) -> str:
+    """What to do about an answer from `why_not`."""
+    if "RTM_NEWADDR" in problem or "setting up uid map" in problem:  # bwrap's words when AppArmor stops it
+        return APPARMOR
+    return REMEDY
 
 
 @functools.cache
