@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -16,13 +17,22 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def closed_port():
+    """An address of our own at which nothing listens. Holding the port keeps any real server off it."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
+
+
 @pytest.fixture(autouse=True)
-def isolated(tmp_path_factory, monkeypatch):
-    """No test sees a key, a login, a .env file or the real home of sessions and trials."""
+def isolated(tmp_path_factory, monkeypatch, closed_port):
+    """No test sees a key, a login, a .env file, your own Ollama or the real home of sessions and trials."""
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("AGENTLAB_HOME", str(home))
     monkeypatch.setenv("AGENTLAB_ENV_FILE", str(home / ".env"))
     monkeypatch.setenv("ANTHROPIC_CONFIG_DIR", str(home))
+    monkeypatch.setenv("OLLAMA_HOST", closed_port)
     monkeypatch.setattr(tap, "spent", tap.Spent())
 
 
@@ -54,6 +64,14 @@ def embedding():
 def real_model():
     need(url := os.environ.get("TEST_MODEL_URL"), "a real model's server in TEST_MODEL_URL")
     return url
+
+
+@pytest.fixture
+def real_ollama():
+    """The HOST:PORT of a real Ollama. A test that wants it sets OLLAMA_HOST to this."""
+    host = os.environ.get("TEST_OLLAMA_HOST")
+    need(host, "a real Ollama in TEST_OLLAMA_HOST")
+    return host
 
 
 @pytest.fixture
