@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import anthropic
 
+from agentlab import window
 from agentlab.agent import history, model
 from agentlab.agent.approval import Approver
 from agentlab.agent.context import DEFAULT_CONTEXT, Context, shorter
@@ -124,7 +125,7 @@ class Agent:
 
     def _ask(self, run: Run) -> Json:
         run.budget.check()
-        self._shorten(run, self.context)
+        self._shorten(run, self._fitted_context())
         request: Json = {"model": self.model, "max_tokens": self.max_tokens, **self._settings}
         if self.context.cache:
             request["cache_control"] = {"type": "ephemeral"}
@@ -135,12 +136,25 @@ class Agent:
                 if not self._shorten(run, self.context, urgent=True):
                     raise Stop("context", "The history does not fit the window, and cannot be shortened.") from None
             else:
-                if tokens := input_tokens(reply.get("usage") or {}):
+                tokens = input_tokens(reply.get("usage") or {})
+                if warning := window.shortfall(self.model, self._size(), tokens):
+                    run.emit("warning", text=warning)
+                elif tokens:
                     self._counted = (tokens, len(self.messages))
                 return reply
 
+    def _size(self) -> int:
+        return self._counted[0] + estimate(self.messages[self._counted[1] :])
+
+    def _fitted_context(self) -> Context:
+        """Where the window is known, act before it is full, and leave room for the reply."""
+        tokens = int(str(self.client.default_headers.get(window.HEADER, 0)))
+        most = {"clip": tokens * 3 // 4, "mask_at": tokens * 6 // 10, "summarise_at": tokens * 7 // 10}
+        lowered = {name: n for name, n in most.items() if tokens and n < (getattr(self.context, name) or 0)}
+        return replace(self.context, **lowered)  # type: ignore[arg-type]
+
     def _shorten(self, run: Run, context: Context, urgent: bool = False) -> bool:
-        size = self._counted[0] + estimate(self.messages[self._counted[1] :])
+        size = self._size()
         for how, messages in shorter(self.messages, size, context, run.summarise, urgent):
             self.messages[:], self._counted = messages, (estimate(self._settings), 0)
             run.emit("compacted", how=how, before=size, after=self._counted[0] + estimate(messages))

@@ -1,22 +1,21 @@
 """Getting one whole reply out of a network that is busy, slow or broken."""
 
-import queue
-import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from contextvars import copy_context
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 
 import anthropic
 import httpx2
 
 from agentlab.agent.history import encodable
 from agentlab.agent.limits import Budget, Stop
+from agentlab.background import relay
 from agentlab.events import Json
 from agentlab.stream import Assembler
 
 ATTEMPTS = 5
-SILENCE = 120.0  # seconds without a byte before a stream counts as stalled
+SILENCE = 120.0  # seconds without a byte before Claude's stream counts as stalled
+A_DAY = 86_400.0  # a socket cannot wait for ever
 Emit = Callable[..., None]
 
 
@@ -69,37 +68,32 @@ def is_transient(error: anthropic.APIStatusError) -> bool:
 
 
 def stream(client: anthropic.Anthropic, request: Json, budget: Budget, emit: Emit) -> Json:
-    """A thread waits on the network, so that the time limit holds even while nothing arrives."""
-    inbox: queue.SimpleQueue[bytes | BaseException | None] = queue.SimpleQueue()
-    timeout = anthropic.Timeout(min(SILENCE, budget.seconds_left() + 1), connect=5)
-    reply, abandoned = Assembler(), False
+    timeout = anthropic.Timeout(patience(request["model"], budget), connect=5)
 
-    def read() -> None:
-        try:
-            with client.messages.with_streaming_response.create(**request, stream=True, timeout=timeout) as response:
-                for chunk in response.iter_bytes():
-                    if abandoned:
-                        break
-                    inbox.put(chunk)
-            inbox.put(None)
-        except BaseException as error:
-            inbox.put(error)
+    def chunks() -> Iterator[bytes]:
+        with client.messages.with_streaming_response.create(**request, stream=True, timeout=timeout) as response:
+            yield from response.iter_bytes()
+        yield b"\n"  # in case the last line has no end
 
-    threading.Thread(target=copy_context().run, args=[read], daemon=True).start()
+    reply = Assembler()
     try:
-        while True:
-            with suppress(queue.Empty):
-                item = inbox.get(timeout=min(0.2, budget.seconds_left()))
-                if isinstance(item, BaseException):
-                    raise item
-                if text := reply.feed(b"\n" if item is None else item):
+        with closing(relay(chunks, on_silence=lambda _: budget.seconds_left())) as arriving:
+            for chunk in arriving:
+                text = reply.feed(chunk)
+                if text:
                     emit("text", text=encodable(text))
-                if item is None:
-                    break
+                budget.seconds_left()
     finally:
-        abandoned = True
         if message := reply.message:  # a broken reply is paid for too
             budget.spend(message.get("model") or request["model"], message["usage"], steps=int(not reply.problem))
     if reply.problem:
         raise Broken(reply.problem)
     return dict(encodable(reply.message))
+
+
+def patience(model: str, budget: Budget) -> float:
+    """How long to wait for the next byte. Claude sends pings as it works, but a local model can be silent for long."""
+    left = min(budget.seconds_left() + 1, A_DAY)  # the run's own limit is to strike first
+    if model.startswith("claude"):
+        return min(left, SILENCE)
+    return left

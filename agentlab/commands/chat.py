@@ -29,8 +29,9 @@ from agentlab.toolbox.listing import search_tool
 from agentlab.toolbox.sandbox import REMEDY, bubblewrap, why_not
 from agentlab.toolbox.workspace import Workspace
 from agentlab.views.story import Story
+from agentlab.views.style import visible
 from agentlab.views.terminal import Terminal, ask_typed
-from agentlab.wire.connect import advice, connect
+from agentlab.wire.connect import Link, advice, connect
 
 SYSTEM = (
     "You are a coding agent working in one project folder. Look before you change anything, keep edits small, and "
@@ -44,6 +45,12 @@ HELP = {
     "/mode": f"show or set approval: {', '.join(MODES)}",
     "/quit": "leave; so does Ctrl-D. Ctrl-C ends only the turn",
 }
+
+
+def first_line(link: Link, root: Path) -> str:
+    if link.notice:
+        return f"[{link.label}] in {root}. {link.notice}"
+    return f"[{link.label}] in {root}"
 
 
 class Session:
@@ -71,7 +78,7 @@ class Session:
         )
         self.agent.messages = sessions.messages_in(trace)
         trace.listeners.append(self.terminal)
-        self.terminal.say(f"[{self.link.label}] in {self.workspace.root}", "bold")
+        self.terminal.say(first_line(self.link, self.workspace.root), "bold")
         if problem := why_not(sandbox):
             remedy = f" Each needs a yes, even with --yes. {REMEDY}" if command.always_ask else ""
             self.terminal.say(f"Commands are NOT sandboxed: {problem}.{remedy}", "yellow")
@@ -142,7 +149,7 @@ def chat(args: Namespace) -> int:
             return status
         except KeyboardInterrupt:
             say("Ctrl-D or /quit leaves.", "dim")
-        except anthropic.APIError as error:
+        except anthropic.AnthropicError as error:
             say(advice(error), "red")
         except OSError as error:
             say(str(error), "red")
@@ -166,7 +173,7 @@ def own_agent(args: Namespace, root: Path) -> int:
     link, file = connect(args.source, args.model), args.agent.resolve()
     if not file.is_file():
         raise ValueError(f"There is no file {args.agent}. Lesson 05 writes my_agent.py beside its notebook.")
-    print(f"[{link.label}] in {root}")
+    print(visible(first_line(link, root)))
     with chdir(root), suppress(EOFError):
         if not callable(main := runpy.run_path(str(file)).get("main")):
             raise ValueError(f"{args.agent} needs a function main(client, model).")

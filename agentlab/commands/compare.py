@@ -8,7 +8,8 @@ from agentlab.experiments.compare import compare
 from agentlab.experiments.embedding import embedding_picker
 from agentlab.experiments.files import load_cases, load_tools
 from agentlab.experiments.live import model_picker
-from agentlab.settings import number
+from agentlab.settings import announce, number
+from agentlab.views.style import visible
 from agentlab.wire.connect import connect
 
 
@@ -29,6 +30,9 @@ def main(args: Namespace) -> int:
         # This many requests were asked for, with room for retries. The cap on money still holds.
         needed = number("AGENTLAB_MAX_REQUESTS", max(200, 2 * len(cases) * len(variants) * args.repeats))
         link = connect(args.source, args.model, max_requests=math.ceil(min(needed, 1e9)))
+        from_env_file = f"{link.notice} {announce(['AGENTLAB_MAX_REQUESTS'])}".strip()
+        if from_env_file:
+            print(visible(from_env_file), flush=True)
         picker = model_picker(link.client, link.model, workers=args.workers)
     else:
         picker = embedding_picker()

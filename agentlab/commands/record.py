@@ -15,7 +15,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError
 from agentlab import cost
 from agentlab.commands.workbook import find, originals
 from agentlab.events import Json, Trace
-from agentlab.settings import env_file, setting
+from agentlab.settings import env_file
 from agentlab.views import inspector
 from agentlab.views.style import visible
 from agentlab.wire.connect import connect
@@ -26,7 +26,7 @@ def execute(path: Path, env: dict[str, str]) -> Any:
     notebook = nbformat.read(path, as_version=4)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         options: Json = {
-            "timeout": 1800,
+            "timeout": 3600,
             "store_widget_state": False,
             "record_timing": False,
             "coalesce_streams": True,
@@ -35,19 +35,20 @@ def execute(path: Path, env: dict[str, str]) -> Any:
 
 
 def main(args: Namespace) -> int:
-    source = args.source or setting("AGENTLAB_SOURCE") or "scripted"
-    link = connect(source, args.model)
+    link = connect(args.source, args.model, max_dollars=args.dollars)
+    print(visible(f"[{link.label}] {link.notice}".rstrip()), flush=True)
     if link.source != "live":
-        raise ValueError("Recording needs a live source: --source claude, or --source with a server's URL.")
+        raise ValueError("Recording needs a live source: --source ollama, --source claude, or a server's URL.")
     folder = args.dir or originals()
     notebooks = [find(folder, name) for name in args.lessons] or sorted(folder.glob("[0-9][0-9]_*.ipynb"))
     args.out.mkdir(parents=True, exist_ok=True)
     env = {
         **os.environ,
-        "AGENTLAB_SOURCE": source,
         "AGENTLAB_MODEL": link.model,
-        "AGENTLAB_ENV_FILE": str(env_file()),
+        "AGENTLAB_ENV_FILE": str(env_file().resolve()),
     }
+    if args.source:
+        env["AGENTLAB_SOURCE"] = args.source
     spent, failures = 0.0, 0
     for notebook in notebooks:
         with tempfile.TemporaryDirectory() as scratch:

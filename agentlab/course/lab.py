@@ -16,19 +16,20 @@ from agentlab.agent.context import Context
 from agentlab.agent.tools import Tool, ToolError
 from agentlab.course import lessons
 from agentlab.course.exercise import Exercise, Function, fill, notice
+from agentlab.course.shell import lesson_command_tool
 from agentlab.course.watching import Watcher, one_line_errors, widget
 from agentlab.events import HEADER, appender, is_kept
 from agentlab.experiments import replay
 from agentlab.experiments.compare import Case, Tools
 from agentlab.experiments.embedding import Ranker, SharedWords, embedding_picker
 from agentlab.settings import SetupError
-from agentlab.toolbox.commands import command_tool
 from agentlab.toolbox.workspace import Workspace, back_up
 from agentlab.views import setup, style
 from agentlab.views.panel import attended
 from agentlab.views.workbench import Workbench
 from agentlab.wire.connect import Link, connect
 
+FORM_LESSON = "00_start"
 PRACTICE_NOTE = "Each folder here is made afresh whenever its lesson starts. Keep your own files somewhere else.\n"
 
 
@@ -39,7 +40,8 @@ def lesson(name: str) -> "Lab":
         raise ValueError(f"There is no lesson called {name!r}. There are: {', '.join(stems)}.")
     with one_line_errors():
         lab = Lab(stems[name])
-    display(notice("Ready", f"Source: {lab.label}. Practice files: practice/{stems[name]}"))
+    source = f"Source: {lab.label}. {lab.notice}".rstrip()
+    display(notice("Ready", f"{source} Practice files: practice/{stems[name]}"))
     return lab
 
 
@@ -50,11 +52,22 @@ class Lab(Watcher):
         self._hints: Counter[str] = Counter()
         if recording := os.environ.get("AGENTLAB_RECORD"):
             self.trace.listeners.append(save_to(Path(recording)))
-        link = self._connect(None)
+        link = self._chosen_source(stem)
+        self.notice = link.notice
         self.client, self.model, self.source, self.label = link.client, link.model, link.source, link.label
         self.folder = Path.cwd().resolve() / "practice" / stem
         self.reset()
         self.workspace = Workspace(self.folder)
+
+    def _chosen_source(self, stem: str) -> Link:
+        try:
+            return self._connect(None)
+        except SetupError as error:
+            if stem != FORM_LESSON:
+                raise SetupError(f"{error}\nTo choose another source, use the form in lesson 00.") from None
+            # The form that mends this is further down, so this one lesson must go on.
+            display(notice("Not yet", f"{error}\nThe stand-in answers until you choose again in the form below."))
+            return self._connect("scripted")
 
     def _connect(self, source: str | None, **options: Any) -> Link:
         pace = 0.03 if attended() else 0  # slow enough to watch
@@ -83,6 +96,7 @@ class Lab(Watcher):
         if not marker.exists():
             marker.write_text(PRACTICE_NOTE, encoding="utf-8")
         fill(self.folder, self._content.FILES)
+        self._reset_at = len(self.trace.records)
 
     def show(self, name: str) -> style.Picture:
         file = self.folder / name
@@ -98,15 +112,17 @@ class Lab(Watcher):
         file.write_text(text, encoding="utf-8", newline="")
 
     def command_tool(self, workspace: Workspace | None = None, **options: Any) -> Tool:
-        """Without a sandbox, the stand-in's known commands may still run unasked. A model's may not."""
-        return command_tool(workspace or self.workspace, unsandboxed=self.source == "scripted", **options)
+        """Sandboxed where the machine can. Elsewhere you are asked first, once a model has had a say."""
+        return lesson_command_tool(workspace or self.workspace, self._model_had_a_say, **options)
+
+    def _model_had_a_say(self) -> bool:
+        """Until a real model has answered, the practice files and the commands are the lesson's own."""
+        requests = [record for record in self.trace.records[self._reset_at :] if record["kind"] == "request"]
+        return any(request["source"] != "scripted" for request in requests)
 
     def shell(self, command: str) -> None:
-        """Run a command in the practice folder, sandboxed where the machine can, and print what it says."""
+        """Run a command in the practice folder, and print what it says."""
         tool = self.command_tool()
-        if tool.always_ask:
-            print(f"A model may have written this code and there is no sandbox. Read it, then run: {command}")
-            return
         try:
             print(style.visible(tool(command)))
         except ToolError as error:

@@ -37,6 +37,14 @@ class Terminal:
         self.console, self.story = console, Story()
         self._depths: Counter[int | None] = Counter({None: -1})
         self._mid_line = False
+        self._waited = (0, 0)  # the request whose silence was last mentioned, and after how many seconds
+
+    def mention_silence(self, record: Json) -> None:
+        """After ten seconds, and then twice a minute."""
+        now = (record["n"], record["seconds"])
+        if record["seconds"] % 30 == 10 and now != self._waited:
+            self._waited = now
+            self.say(f"Waiting for the model: {record['seconds']} s. Ctrl-C stops.", "dim")
 
     def say(self, text: str, look: str = "", depth: int = 0) -> None:
         if self._mid_line:
@@ -54,6 +62,10 @@ class Terminal:
         if kind == "text" and not depth:
             self.console.print(Text(visible(record["text"])), end="", soft_wrap=True)
             self._mid_line = not record["text"].endswith("\n")
+        elif kind == "silent":
+            self.mention_silence(record)
+        elif kind == "warning" and "run" in record:  # the transport gives the same one, for loops that have none
+            self.say(record["text"], "yellow", depth)
         elif kind == "call":
             arguments = Step(record["name"], record["input"] if isinstance(record["input"], dict) else {}).arguments
             self.say(f"→ {record['name']}({clip(arguments, 2000)})", "bold magenta", depth)

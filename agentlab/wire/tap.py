@@ -4,17 +4,15 @@ import datetime
 import json
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 import httpx2
 
-from agentlab import cost
+from agentlab import cost, window
 from agentlab.events import Json, Trace
 from agentlab.stream import Assembler
 from agentlab.wire import sse
-
-Send = Callable[[httpx2.Request], httpx2.Response]
+from agentlab.wire.network import ON_SILENCE, Send, with_body
 
 
 @dataclass
@@ -37,60 +35,92 @@ class Tap(httpx2.BaseTransport):
     max_dollars: float
     max_tokens: float
     requests: int = 0
+    free: bool = False  # the model runs on the user's own computer
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
-        for header in ("authorization", "x-api-key"):
-            if len(secret := request.headers.get(header, "").removeprefix("Bearer ")) >= 8:
-                self.trace.secrets.add(secret)
+        self.note_secrets(request)
         if request.method != "POST" or not request.url.path.endswith("/messages"):
             return self.send(request)
         body = json.loads(request.read())
         if not isinstance(body.get("messages"), list):
             return self.send(request)  # the server will say what is wrong
-        label = self.label.replace("{model}", str(body.get("model")))
-        dated = {"date": datetime.date.today().isoformat()} if self.source == "live" else {}
-        n = self.trace.add_request(body, source=self.source, label=label, **dated)
+        n = self.record_request(body)
+
+        def on_silence(seconds: float) -> None:
+            self.trace.add({"kind": "silent", "n": n, "seconds": int(seconds)})
+
+        request.extensions = {**request.extensions, ON_SILENCE: on_silence}
         try:
             response = self.over_cap() or self.send(request)
         except Exception as error:
             self.record(n, body, 0, {}, f"No answer: {type(error).__name__}")
             raise
-        # The body is passed on decoded, so the headers that describe its encoding no longer hold.
-        stale = ("content-encoding", "content-length", "transfer-encoding")
-        headers = [(name, value) for name, value in response.headers.multi_items() if name not in stale]
-        copy = Copy(response, lambda data: self.record(n, body, response.status_code, *parse(response, data)))
-        return httpx2.Response(response.status_code, headers=headers, stream=copy)
+
+        def on_close(data: bytes) -> None:
+            message, problem = parse(response, data)
+            self.record(n, body, response.status_code, message, problem)
+            self.warn_if_partly_read(body, message)
+
+        return with_body(response, Copy(response, on_close))
+
+    def note_secrets(self, request: httpx2.Request) -> None:
+        for header in ("authorization", "x-api-key"):
+            secret = request.headers.get(header, "").removeprefix("Bearer ")
+            if len(secret) >= 8:  # hiding a shorter one would blot out ordinary words
+                self.trace.secrets.add(secret)
 
     def over_cap(self) -> httpx2.Response | None:
+        costs_money = self.source == "live" and not self.free
         with lock:
             if self.requests >= self.max_requests:
-                what, variable = f"{self.max_requests:,.0f} requests", "REQUESTS"
-            elif self.source == "live" and spent.dollars >= self.max_dollars:
-                what, variable = f"{cost.money(self.max_dollars)} of live spending", "DOLLARS"
-            elif self.source == "live" and spent.unpriced_tokens >= self.max_tokens:
-                what, variable = f"{self.max_tokens:,.0f} tokens on models with no known price", "TOKENS"
-            else:
-                self.requests += 1
-                return None
-        message = f"agentlab's own cap of {what} was reached, so this was not sent. AGENTLAB_MAX_{variable} raises it."
-        return sse.error_response(402, "billing_error", message, {"x-agentlab": "cap", "x-should-retry": "false"})
+                return capped(f"{self.max_requests:,.0f} requests", "AGENTLAB_MAX_REQUESTS")
+            if costs_money and spent.dollars >= self.max_dollars:
+                return capped(f"{cost.money(self.max_dollars)} of live spending", "AGENTLAB_MAX_DOLLARS")
+            if costs_money and spent.unpriced_tokens >= self.max_tokens:
+                return capped(f"{self.max_tokens:,.0f} tokens on models with no known price", "AGENTLAB_MAX_TOKENS")
+            self.requests += 1
+        return None
+
+    def record_request(self, body: Json) -> int:
+        fields = {"source": self.source, "label": self.label.replace("{model}", str(body.get("model")))}
+        if self.source == "live":
+            fields["date"] = datetime.date.today().isoformat()
+        return self.trace.add_request(body, **fields)
 
     def record(self, n: int, body: Json, status: int, message: Json, error: str) -> None:
         usage = message.get("usage") or {}
-        price = cost.dollars(str(message.get("model") or body.get("model")), usage) if usage else 0.0
+        price: float | None = 0.0
+        if usage and not self.free:
+            price = cost.dollars(str(message.get("model") or body.get("model")), usage)
         if self.source == "live":
             with lock:
-                spent.dollars += price or 0
-                spent.unpriced_tokens += cost.total_tokens(usage) if price is None else 0
+                if price is None:
+                    spent.unpriced_tokens += cost.total_tokens(usage)
+                else:
+                    spent.dollars += price
         fields = {"n": n, "status": status, "message": message, "error": error, "dollars": price}
         self.trace.add({"kind": "response", **fields})
+
+    def warn_if_partly_read(self, body: Json, message: Json) -> None:
+        if self.source != "live":
+            return
+        read = cost.input_tokens(message.get("usage") or {})
+        warning = window.shortfall(str(body.get("model")), cost.estimate(body), read)
+        if warning:
+            self.trace.add({"kind": "warning", "text": warning})
+
+
+def capped(what: str, variable: str) -> httpx2.Response:
+    message = f"agentlab's own cap of {what} was reached, so this was not sent. {variable} raises it."
+    return sse.error_response(402, "billing_error", message, {"x-agentlab": "cap", "x-should-retry": "false"})
 
 
 class Copy(httpx2.SyncByteStream):
     """Passes a body on as it arrives, and hands `done` whatever had arrived when it is closed."""
 
     def __init__(self, response: httpx2.Response, done: Callable[[bytes], None]) -> None:
-        self.response, self.done = response, done
+        self.response = response
+        self.done = done
         self.chunks: list[bytes] = []
 
     def __iter__(self) -> Iterator[bytes]:
@@ -104,13 +134,15 @@ class Copy(httpx2.SyncByteStream):
 
 
 def parse(response: httpx2.Response, data: bytes) -> tuple[Json, str]:
+    """The message in a response's body, and what is wrong with it, if anything."""
     if "event-stream" in response.headers.get("content-type", "") and response.is_success:
         reply = Assembler()
         reply.feed(data + b"\n")
         return reply.message, reply.problem
-    with suppress(ValueError, LookupError, TypeError):
+    try:
         body = json.loads(data)
         if response.is_success and isinstance(body["content"], list):
             return body, ""
         return {}, str(body["error"]["message"])
-    return {}, f"Not a Messages API reply: {data[:200].decode('utf-8', 'replace')}"
+    except (ValueError, LookupError, TypeError):
+        return {}, f"Not a Messages API reply: {data[:200].decode('utf-8', 'replace')}"
