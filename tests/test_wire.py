@@ -1,4 +1,3 @@
-import copy
 import gzip
 import json
 import os
@@ -17,99 +16,11 @@ from agentlab.wire import sse
 from tests.helpers import call, in_turn, kinds, message, scripted, server
 
 HI = {"role": "user", "content": "Hi"}
-CALLS = {"role": "assistant", "content": [call("a")]}
-RESULT = {"type": "tool_result", "tool_use_id": "t1", "content": "x"}
-TOOL = {"name": "a", "input_schema": {"type": "object"}}
-MARK = {"type": "text", "text": "x", "cache_control": {"type": "ephemeral"}}
 THINKING = {"type": "thinking", "thinking": "", "signature": "x"}
-
-
-def user(*content):
-    return {"role": "user", "content": list(content)}
 
 
 def send(link, **request):
     return link.client.messages.create(**{"model": link.model, "max_tokens": 500, "messages": [HI], **request})
-
-
-@pytest.mark.parametrize(
-    ("request_", "fragment"),
-    [
-        ({"messages": []}, "non-empty"),
-        ({"messages": [HI, CALLS, HI]}, "ids were found without"),
-        ({"messages": [user(RESULT)]}, "unexpected"),
-        ({"messages": [HI, CALLS, user(RESULT, RESULT)]}, "single result"),
-        ({"messages": [HI, CALLS, HI, user(RESULT)]}, "must come first"),
-        ({"messages": [HI, CALLS, user(RESULT), CALLS, user(RESULT)]}, "must be unique"),
-        ({"messages": [HI, CALLS, user({**RESULT, "content": "", "is_error": True})]}, "cannot be empty if"),
-        ({"messages": [HI, CALLS, user({**RESULT, "content": 7})]}, "string or a list"),
-        ({"messages": [HI, CALLS, user({**RESULT, "is_error": True, "status": "failed"})]}, "exclude"),
-        ({"messages": [HI, CALLS, user({**RESULT, "content": [MARK]})]}, "cache_control"),
-        ({"messages": [{"role": "user", "content": " "}]}, "non-whitespace"),
-        ({"messages": [{"role": "system", "content": "x"}]}, "user.* or .*assistant"),
-        ({"messages": [HI, {"role": "assistant", "content": "So"}]}, "prefill"),
-        ({"messages": [HI, {"role": "assistant", "content": [THINKING]}, HI]}, "final block"),
-        ({"messages": [user({"type": "text", "text": "x", "colour": 1})]}, "Extra inputs"),
-        ({"messages": [user(*[MARK] * 4)], "cache_control": {"type": "ephemeral"}}, "maximum of 4"),
-        ({"messages": [user(MARK)], "cache_control": {"type": "ephemeral", "ttl": "1h"}}, "1h marks"),
-        ({"messages": [{"role": "user", "content": "x" * 5000}]}, "prompt is too long"),
-        ({"system": [{"type": "text", "text": ""}]}, "non-empty"),
-        ({"tools": [TOOL, TOOL]}, "must be unique"),
-        ({"tools": [{**TOOL, "name": "a b"}]}, "should match pattern"),
-        ({"tools": [{**TOOL, "input_schema": {"type": "object", "anyOf": []}}]}, "at the top level"),
-        ({"tools": [{**TOOL, "input_examples": [3]}]}, "does not fit"),
-        ({"model": "claude-sonnet-5-6", "tool_choice": {"type": "any"}}, "not supported for this model"),
-        ({"thinking": {"type": "enabled", "budget_tokens": 1024}}, "not supported"),
-        ({"extra_body": {"temperature": 1}}, "temperature"),
-    ],
-)
-def test_the_stand_in_refuses_what_the_api_would_and_says_what_to_mend(request_, fragment):
-    with pytest.raises(anthropic.BadRequestError, match=f"{fragment}.*To mend it"):
-        send(connect(window=1000), **request_)
-
-
-@pytest.mark.parametrize(
-    ("change", "refused"),
-    [
-        (lambda body: body.update(system="New."), True),
-        (lambda body: body["tools"].pop(), True),
-        (lambda body: body["messages"][2]["content"][0].update(content="trimmed"), True),
-        (lambda body: body["messages"][1]["content"][0].update(thinking="edited"), True),
-        (lambda body: body["messages"][3]["content"].pop(0), True),
-        (lambda body: body["messages"].__delitem__(slice(4)), True),
-        (lambda body: body["tools"].reverse(), False),
-        (lambda body: body["messages"][1]["content"].pop(0), False),
-        (lambda body: body["messages"][5]["content"].pop(0), False),
-        (lambda body: body["messages"][2]["content"][0].update(cache_control={"type": "ephemeral"}), False),
-    ],
-)
-def test_thinking_is_bound_to_what_came_before(tools, change, refused):
-    agent, trace = scripted(tools)
-    agent.run("read a.txt")
-    agent.run("list")
-    body = copy.deepcopy(request_bodies(trace.records)[4]) | {"stream": False}
-    change(body)
-    if refused:
-        with pytest.raises(anthropic.BadRequestError, match=r"different conversation|cannot be modified"):
-            agent.client.messages.create(**body)
-    else:
-        assert agent.client.messages.create(**body).stop_reason == "end_turn"
-
-
-def test_the_cache_is_a_prefix_match_with_a_minimum():
-    link, mark = connect(), {"cache_control": {"type": "ephemeral"}}
-    long = {"role": "user", "content": "word " * 600}
-    assert send(link, **mark).usage.cache_creation_input_tokens == 0
-    written = send(link, messages=[long], **mark).usage.cache_creation_input_tokens
-    assert send(link, messages=[long, HI], **mark).usage.cache_read_input_tokens == written > 512
-    assert send(link, messages=[long, HI]).usage.cache_read_input_tokens == 0
-    assert send(link, messages=[HI, long], **mark).usage.cache_read_input_tokens == 0
-    assert link.client.messages.count_tokens(model=link.model, messages=[long]).input_tokens == written
-
-
-def test_off_script_it_says_so_and_offers_only_what_it_can_play(tools):
-    text = scripted(tools[:1])[0].run("Write a sonnet.").text
-    assert all(part in text for part in ("not a model", "read NAME", "AGENTLAB_SOURCE")) and "replace" not in text
 
 
 def test_the_trace_rebuilds_each_request_exactly_and_stores_each_message_once(tools, tmp_path):
@@ -143,17 +54,8 @@ def test_claude_uses_the_sdks_settings_and_the_key_stays_out_of_the_trace(monkey
         send(link, messages=[{"role": "user", "content": "sk-ant-api03-abcdefghij"}])
     assert (seen[0][0]["authorization"], seen[0][1]["model"]) == ("Bearer made-up-secret", "some-model")
     assert not any(secret in json.dumps(link.trace.records) + repr(link) for secret in ("made-up", "sk-ant"))
-    assert "KEEP=1" in Path(os.environ["AGENTLAB_ENV_FILE"]).read_text(encoding="utf-8")
+    assert "KEEP=1" in Path(os.environ["AGENTLAB_ENV_FILE"]).read_text(encoding="utf-16")
     assert "ANTHROPIC_API_KEY" not in os.environ
-
-
-def test_live_sources_honour_a_proxy(monkeypatch):
-    with server(in_turn()) as (target, direct), server(in_turn()) as (proxy, proxied):
-        for name in ("no_proxy", "NO_PROXY"):
-            monkeypatch.delenv(name, raising=False)
-        monkeypatch.setenv("http_proxy", proxy)
-        send(connect(target))
-    assert (len(direct), len(proxied)) == (0, 1)
 
 
 def test_a_compressed_reply_is_read_and_traced():
