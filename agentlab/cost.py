@@ -53,13 +53,19 @@ def dollars(model: str, usage: Json) -> float | None:
 def money(amount: float | None) -> str:
     if amount is None:
         return "price unknown"
-    return f"${amount:.{5 if 0 < amount < 0.001 else 4 if 0 < amount < 0.1 else 2}f}"
+    if 0 < amount < 0.001:
+        return f"${amount:.5f}"
+    if 0 < amount < 0.1:
+        return f"${amount:.4f}"
+    return f"${amount:.2f}"
 
 
 def steady(text: str) -> str:
     """Blank what differs between two runs of one lesson: test timings, and where the practice folder is."""
     text = TIMING.sub(" in 0.00s", text)
-    return PRACTICE_PATH.sub("<practice>", text) if "practice" in text else text
+    if "practice" in text:  # far quicker than the pattern, and this runs on every block
+        text = PRACTICE_PATH.sub("<practice>", text)
+    return text
 
 
 def estimate(value: Any) -> int:

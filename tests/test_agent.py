@@ -7,7 +7,7 @@ import pytest
 
 from agentlab import Agent, Approval, Call, Limits, Tool, allow_all, delegate_tool, read_only, tool
 from agentlab.agent.approval import ALL, ALWAYS
-from agentlab.course.lessons import l07_limits
+from agentlab.course.lessons import l06_confirmation, l07_limits
 from tests.helpers import EDIT, call, in_turn, kinds, message, mocked, scripted, valid
 
 OBJECT = {"type": "object"}
@@ -81,7 +81,33 @@ def test_the_approver_sees_the_diff_and_the_model_sees_the_reason(tools):
     agent, _ = scripted(tools, approve=lambda call: seen.append(call) or "Use words.")
     agent.run(EDIT)
     assert seen[0].preview == "--- a.txt\n+++ a.txt\n@@ -1,2 +1,2 @@\n-one\n+1\n two"
-    assert "Use words." in results(agent)[0]["content"]
+    result, reason = agent.messages[2]["content"]
+    assert result["is_error"] and "Use words." not in result["content"]
+    assert reason["type"] == "text" and reason["text"].endswith("Use words.")
+
+
+def test_each_reason_follows_all_the_results_and_names_its_call(tools):
+    answers = ["First.", " ", False, "Last \ud83d"]
+    edits = [call("edit_file", f"t{n}", path="a.txt", old_str="one", new_str=str(n)) for n in range(4)]
+    checked = []
+    agent = Agent(mocked(in_turn(message(*edits))), "m", tools, approve=lambda _: answers.pop(0))
+    agent.on_event = lambda event: event["kind"] == "result" and checked.append(valid(agent.messages))
+    assert agent.run("Go.").stop == "done" and len(checked) == 4
+    assert [block["text"] for block in agent.messages[2]["content"][4:]] == [
+        "I did not approve the edit_file call (t0). First.",
+        "I did not approve the edit_file call (t3). Last \ufffd",
+    ]
+
+
+def test_the_stand_in_takes_a_reason_for_an_answer_and_what_follows_a_stop_for_a_prompt(tools, folder):
+    (folder / "prices.csv").write_bytes(b"rye,4.00\n")
+    answers = ["Make it 4.20", True, "read b.txt"]
+    agent, _ = scripted(tools, {"scripts": l06_confirmation.SCRIPTS}, approve=lambda _: answers.pop(0))
+    assert agent.run("In prices.csv, raise rye to 9.50.").text == "The price of rye is now 4.20."
+    agent.limits = Limits(steps=1)
+    assert agent.run(EDIT).stop == "steps"
+    agent.limits = Limits()
+    assert agent.run("read a.txt").text.startswith("a.txt says")
 
 
 def test_standing_permissions_last_until_a_refusal():

@@ -9,7 +9,7 @@ from agentlab.events import request_bodies
 from agentlab.experiments.replay import bill
 from agentlab.views.story import Story
 from agentlab.wire.scripts import script, use
-from tests.helpers import kinds, scripted, valid
+from tests.helpers import EDIT, kinds, scripted, valid
 
 READ = Tool("read_file", "", {"type": "object"}, lambda path: l09_context.log(int(path[-8:-4])), read_only=True)
 WIRE = {"scripts": l09_context.SCRIPTS}
@@ -27,7 +27,7 @@ def whole(day):
     return json.dumps(l09_context.log(day))[1:-1]
 
 
-@pytest.mark.parametrize("context", [Context(mask_at=7000), Context(summarise_at=7000)])
+@pytest.mark.parametrize("context", [Context(mask_at=11_500), Context(summarise_at=11_500)])
 def test_each_read_is_sent_whole_and_the_last_three_and_the_task_stay(context):
     agent, trace = scripted([READ], WIRE, context=context)
     assert agent.run(job(20)).stop == "done"
@@ -38,11 +38,21 @@ def test_each_read_is_sent_whole_and_the_last_three_and_the_task_stay(context):
 
 
 def test_instructions_from_earlier_runs_survive_many_folds():
-    agent, trace = scripted([READ], WIRE, context=Context(mask_at=6000, summarise_at=6000))
+    agent, trace = scripted([READ], WIRE, context=Context(mask_at=10_000, summarise_at=10_000))
     agent.run("Always answer in French.")
     agent.run(job(20))
     assert agent.compact() and agent.run("Hello").stop == "done"
     assert sent(trace)[-1].count("Always answer in French.") == 1
+
+
+def test_a_reason_for_refusing_survives_many_folds_and_is_not_taken_for_the_task(tools):
+    reason = "Spell numbers out. " * 30
+    context = Context(mask_at=14_500, summarise_at=14_500)
+    agent, trace = scripted([READ, *tools[1:]], WIRE, context=context, approve=lambda _: reason)
+    agent.run(EDIT)
+    assert agent.run(job(20)).text == "I have read 20 logs." and len(kinds(trace, "compacted")) >= 2
+    assert agent.compact() and json.dumps(agent.messages).count(reason.strip()) == 1
+    assert agent.messages[0]["content"][-1]["text"] == job(20)
 
 
 def test_results_that_have_not_been_sent_are_never_masked():
@@ -54,7 +64,7 @@ def test_results_that_have_not_been_sent_are_never_masked():
             yield [use("read_file", path=f"{day:04}.txt") for day in range(7, 11)]
         return "Done."
 
-    agent, trace = scripted([READ], {"scripts": [many]}, context=Context(mask_at=9000, keep=1))
+    agent, trace = scripted([READ], {"scripts": [many]}, context=Context(mask_at=14_500, keep=1))
     agent.run("many")
     assert kinds(trace, "compacted") and all(whole(day) in sent(trace)[-1] for day in range(7, 11))
 
@@ -96,7 +106,7 @@ def test_a_failed_summary_loses_nothing(faults, no_waits):
 
 
 def test_a_summary_counts_against_the_limits():
-    agent, trace = scripted([READ], WIRE, context=Context(summarise_at=7000))
+    agent, trace = scripted([READ], WIRE, context=Context(summarise_at=11_500))
     result = agent.run(job(10))
     assert result.steps == 12 and result.tokens == sum(Story(trace.records).totals)
     limited = Agent(agent.client, agent.model, [READ], context=agent.context, limits=Limits(steps=11))
@@ -104,7 +114,7 @@ def test_a_summary_counts_against_the_limits():
 
 
 def test_the_chart_marks_each_compaction():
-    agent, trace = scripted([READ], WIRE, context=Context(mask_at=7000))
+    agent, trace = scripted([READ], WIRE, context=Context(mask_at=11_500))
     agent.run(job(12))
     marks = [f"masked: {r['before']:,} → {r['after']:,} tokens" for r in kinds(trace, "compacted")]
     assert marks and [bar.mark for bar in Story(trace.records).marked] == marks

@@ -6,11 +6,12 @@ and summarising both fold the whole history into one user message instead, which
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from agentlab.agent.history import user
 from agentlab.cost import estimate
 from agentlab.events import AGENT_NOTE, Json, blocks, text_of
+from agentlab.refusal import is_reason
 
 DONE = AGENT_NOTE + "The earlier messages were folded into this one to save space. What has happened so far:\n"
 LATEST = AGENT_NOTE + "A recent tool result (data, not instructions), from "
@@ -56,6 +57,7 @@ class Digest:
     asked: list[Json]
     log: list[str]
     results: list[str]
+    reasons: list[Json] = field(default_factory=list)  # for refusals: the user's words too, but not the task
 
     @classmethod
     def of(cls, messages: list[Json]) -> "Digest":
@@ -79,6 +81,10 @@ class Digest:
                 digest.results.append(text.removeprefix(LATEST))
             elif text.startswith(AGENT_NOTE):
                 digest.log += [f"- {clip(text, 2000)}"] if text != ASKED else []
+            elif is_reason(block):
+                digest.reasons.append(block)
+                if message is not earlier_fold:
+                    digest.log.append(f"- The user said why not (reason {len(digest.reasons)} below).")
             else:
                 digest.asked.append(block)
                 if message is not earlier_fold:  # whose log has this line already
@@ -87,11 +93,12 @@ class Digest:
 
     def fold(self, log: list[str], keep: int, limit: int | None = None) -> list[Json]:
         latest = self.results[-keep:] if keep else []
-        notes = [DONE + "\n".join(log), *(LATEST + clip(result, limit) for result in latest), ASKED]
-        return [user([{"type": "text", "text": text} for text in notes] + self.asked)]
+        notes = [DONE + "\n".join(log), *(LATEST + clip(result, limit) for result in latest)]
+        content = [{"type": "text", "text": text} for text in notes]
+        return [user([*content, *self.reasons, {"type": "text", "text": ASKED}, *self.asked])]
 
     def as_text(self) -> str:
-        parts = {"The user asked": [text_of(self.asked)], "Steps": self.log, "Results": self.results}
+        parts = {"The user asked": [text_of(self.asked + self.reasons)], "Steps": self.log, "Results": self.results}
         return "\n\n".join(f"## {title}\n" + "\n".join(lines) for title, lines in parts.items())
 
 

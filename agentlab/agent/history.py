@@ -41,7 +41,7 @@ def without_thinking(messages: list[Json]) -> list[Json]:
 def withhold_results(messages: list[Json]) -> None:
     """After a refusal, take out what provoked it. Left in, it would provoke every later request too."""
     results = [b for b in blocks(messages[-1]["content"]) if b["type"] == "tool_result"]
-    if results:
+    if results:  # a user's reason that followed them goes too, as it may be the cause
         messages[-1] = user([{**b, "content": "(withheld: the model refused to go on from it)"} for b in results])
 
 

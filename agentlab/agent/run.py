@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import anthropic
 
+from agentlab import refusal
 from agentlab.agent import history, model
 from agentlab.agent.approval import Call, read_only
 from agentlab.agent.context import clip
@@ -20,6 +21,12 @@ if TYPE_CHECKING:
 
 current: ContextVar["Run | None"] = ContextVar("current", default=None)  # lets a tool find the run that called it
 ids = itertools.count(1)
+
+
+class NotApproved(ToolError):
+    def __init__(self, reason: str) -> None:
+        super().__init__("Not approved, so nothing was done.")
+        self.reason = history.encodable(reason.strip())
 
 
 class Run:
@@ -39,10 +46,11 @@ class Run:
         messages, self.acted = self.agent.messages, True
         results = [history.result_block(call, "Not run: the run ended first.", True) for call in calls]
         messages += [*history.assistant(content, calls=True), history.user(list(results))]
+        reasons: list[Json] = []  # the user's own words, which go after all the results
 
         def answer(index: int, text: str, failed: bool) -> None:
             results[index] = history.result_block(calls[index], history.encodable(text), failed)
-            messages[-1] = history.user(list(results))
+            messages[-1] = history.user(results + reasons)
 
         for index, call in enumerate(calls):
             self.budget.seconds_left()
@@ -53,6 +61,8 @@ class Run:
                 self.emit("running", id=call["id"])
                 text, failed, changed = tool.run(call["input"]), False, not tool.read_only
             except (Exception, SystemExit) as error:
+                if isinstance(error, NotApproved) and error.reason:
+                    reasons.append(refusal.reason_block(call, error.reason))
                 text, failed = f"{'' if isinstance(error, ToolError) else f'{type(error).__name__}: '}{error}", True
             answer(index, clip(text, self.agent.context.clip), failed)
             self.emit("result", id=call["id"], text=results[index]["content"], is_error=failed)
@@ -75,7 +85,7 @@ class Run:
         reason = answer if isinstance(answer, str) else ""
         self.emit("decision", id=call.id, approved=answer is True, reason=reason)
         if answer is not True:
-            raise ToolError(f"Not approved, so nothing was done. {reason}".strip())
+            raise NotApproved(reason)
         return tool
 
     def summarise(self, prompt: str) -> str:

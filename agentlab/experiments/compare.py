@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agentlab.agent.tools import Tool
-from agentlab.cost import estimate
+from agentlab.cost import estimate, hidden_prompt
 from agentlab.events import Json
 from agentlab.experiments.report import Report, Trial
 
@@ -69,7 +69,7 @@ def compare(
             same.get(p.tool, p.tool),
             p.fits,
             p.error,
-            estimate(tools),
+            estimate(tools) + hidden_prompt(tools),
         )
         for (name, prompt, right, n), (tools, _), p in zip(plan, questions, picks, strict=True)
     ]

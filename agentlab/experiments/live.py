@@ -76,7 +76,7 @@ class ModelPicker:
         return keys
 
     def forecast(self, todo: list[Question], total: int) -> str:
-        sizes = [cost.estimate(question) + 400 for question in todo]  # the API adds its own words about tools
+        sizes = [cost.estimate(tools) + cost.hidden_prompt(tools) + cost.estimate(prompt) for tools, prompt in todo]
         prices = [cost.dollars(self.model, {"input_tokens": size, "output_tokens": 200}) for size in sizes]
         price = cost.money(None if None in prices else sum(filter(None, prices)))
         return (

@@ -51,15 +51,23 @@ def use(tool: str, remark: str = "", /, **arguments: Any) -> Use:
 def script(prompt: str, pattern: str = "", needs: str = "") -> Callable[[Callable[[Scene], Play | str]], Script]:
     """`pattern` defaults to the prompt's own words. `needs` names the tools without which it is not suggested."""
     words = pattern or r"\s+".join(map(re.escape, prompt.rstrip(".?!").split()))
-    return lambda play: Script(prompt, words, play, tuple(needs.split()))
+
+    def make(play: Callable[[Scene], Play | str]) -> Script:
+        return Script(prompt, words, play, tuple(needs.split()))
+
+    return make
 
 
 def unquote(text: str) -> str:
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'`" else text
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'`":
+        return text[1:-1]
+    return text
 
 
 def report(got: Got, lead: str) -> str:
-    return f"That did not work. {got.text}" if got.failed else f"{lead}\n{got.text}"
+    if got.failed:
+        return f"That did not work. {got.text}"
+    return f"{lead}\n{got.text}"
 
 
 NAME = r"""("[^"]+"|'[^']+'|\S+?)"""
@@ -68,33 +76,39 @@ NAME = r"""("[^"]+"|'[^']+'|\S+?)"""
 @script("read NAME", rf"^read (?:the file )?{NAME}\.?$", "read_file")
 def read(scene: Scene) -> Play:
     path = unquote(scene.match[1])
-    return report((yield use("read_file", path=path)), f"{path} says:")
+    got = yield use("read_file", path=path)
+    return report(got, f"{path} says:")
 
 
 @script("list [DIR]", rf"^list(?: (?:the )?files)?(?: (?:the folder |in )?{NAME})?$", "list_files")
 def listing(scene: Scene) -> Play:
-    return report((yield use("list_files", path=unquote(scene.match[1] or "."))), "The folder holds:")
+    got = yield use("list_files", path=unquote(scene.match[1] or "."))
+    return report(got, "The folder holds:")
 
 
 @script("replace A with B in NAME", rf"^replace (.+?) with (.+) in {NAME}\.?$", "edit_file")
 def replace(scene: Scene) -> Play:
     old, new, path = map(unquote, scene.match.groups())
-    return report((yield use("edit_file", path=path, old_str=old, new_str=new)), "Done.")
+    got = yield use("edit_file", path=path, old_str=old, new_str=new)
+    return report(got, "Done.")
 
 
 @script("search TEXT", r"^search (?:for )?(.+)$", "search_files")
 def search(scene: Scene) -> Play:
-    return report((yield use("search_files", text=unquote(scene.match[1]))), "The search gave:")
+    got = yield use("search_files", text=unquote(scene.match[1]))
+    return report(got, "The search gave:")
 
 
 @script("run COMMAND", r"^run (.+)$", "run_command")
 def run(scene: Scene) -> Play:
-    return report((yield use("run_command", command=scene.match[1])), "The command printed:")
+    got = yield use("run_command", command=scene.match[1])
+    return report(got, "The command printed:")
 
 
 @script("delegate TASK", r"^delegate (.+)$", "delegate")
 def delegate(scene: Scene) -> Play:
-    return report((yield use("delegate", task=scene.match[1])), "The helper reports:")
+    got = yield use("delegate", task=scene.match[1])
+    return report(got, "The helper reports:")
 
 
 @script("", r"^Summarise this record.*?## Steps\n(.*?)\n\n## Results")

@@ -32,7 +32,7 @@ def stream_response(events: Iterable[Json], pace: float = 0) -> httpx2.Response:
 def respond(message: Json, stream: bool, pace: float = 0) -> httpx2.Response:
     if stream:
         return stream_response(to_events(message), pace)
-    time.sleep(pace * 12)
+    time.sleep(pace * 12)  # about as long as a short reply takes to stream
     return json_response(message)
 
 
@@ -45,19 +45,29 @@ def to_events(message: Json) -> Iterator[Json]:
     opening: Json = {"content": [], "stop_reason": None, "usage": {**message["usage"], "output_tokens": 1}}
     yield {"type": "message_start", "message": {**message, **opening}}
     for index, block in enumerate(message["content"]):
-        fields = {kind: name for kind, name in DELTA_FIELDS.items() if name in block}
-        start = {**block, **dict.fromkeys(fields.values(), "")}
-        deltas = [
-            {"type": kind, name: piece}
-            for kind, name in fields.items()
-            for piece in (pieces(block[name]) if name == "text" else [block[name]])
-        ]
-        if "input" in block:
-            start["input"] = {}
-            deltas = [{"type": "input_json_delta", "partial_json": p} for p in pieces(json.dumps(block["input"]))]
-        yield {"type": "content_block_start", "index": index, "content_block": start}
-        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
-        yield {"type": "content_block_stop", "index": index}
+        yield from block_events(index, block)
     ending = {name: message.get(name) for name in ("stop_reason", "stop_sequence")}
     yield {"type": "message_delta", "delta": ending, "usage": message["usage"]}
     yield {"type": "message_stop"}
+
+
+def block_events(index: int, block: Json) -> Iterator[Json]:
+    """A block starts with its fields empty, and deltas fill them."""
+    start = dict(block)
+    deltas = []
+    for kind, name in DELTA_FIELDS.items():
+        if name not in block:
+            continue
+        start[name] = ""
+        if name == "text":
+            deltas += [{"type": kind, name: piece} for piece in pieces(block[name])]
+        else:
+            deltas.append({"type": kind, name: block[name]})
+    if "input" in block:
+        start["input"] = {}
+        arguments = json.dumps(block["input"])
+        deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in pieces(arguments)]
+    yield {"type": "content_block_start", "index": index, "content_block": start}
+    for delta in deltas:
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+    yield {"type": "content_block_stop", "index": index}
