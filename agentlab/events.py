@@ -4,6 +4,7 @@ import json
 import re
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,10 @@ HEADER = {"format": "agentlab-trace", "version": 1}
 AGENT_NOTE = "[agent] "  # opens user-role text that the agent wrote, not the user
 KEY = re.compile(r"sk-ant-[\w-]{8,}")
 
+# A request is stored as its difference from an earlier one of the same strand. A chat has a strand of its own, so that
+# its records and those of the cells that run meanwhile each make sense without the other's.
+strand: ContextVar[object] = ContextVar("strand", default=None)
+
 
 class Trace:
     """Every exchange on the wire, and whatever an agent reports through `on_event=trace.add`."""
@@ -23,7 +28,7 @@ class Trace:
         self.listeners: list[Listener] = []
         self.secrets: set[str] = set()
         self._requests = max((r["n"] for r in self.records if r["kind"] == "request"), default=0)
-        self._recent: list[tuple[int, Json]] = []
+        self._recent: dict[object, dict[int, Json]] = {}  # for each strand, its latest requests by number
         self._lock = threading.RLock()
 
     def add(self, record: Json) -> None:
@@ -39,21 +44,25 @@ class Trace:
         with self._lock:
             self._requests += 1
             messages = body["messages"]
-            shared = [(common_prefix(old["messages"], messages), n, old) for n, old in self._recent]
-            keep, base, old = max(shared, key=lambda found: found[:2], default=(0, 0, {}))
+            recent = self._recent.setdefault(strand.get(), {})
+            base, keep = closest(recent, messages)
+            old = recent.get(base, {})
             record = {"kind": "request", "n": self._requests, **fields, "base": base, "keep": keep}
             if settings_of(body) != settings_of(old):
                 record["settings"] = settings_of(body)
             # One entry a conversation, so that a parent's is still here when its sub-agent has finished.
-            others = [(n, b) for n, b in self._recent if n != base or keep < len(b["messages"])]
-            self._recent = [*others[-7:], (self._requests, body)]
+            if old and keep == len(old["messages"]):
+                del recent[base]
+            recent[self._requests] = body
+            if len(recent) > 8:
+                del recent[min(recent)]
             self.add({**record, "add": messages[keep:]})
             return self._requests
 
     def mark(self) -> int:
         """Return a position from which the records make sense without the earlier ones."""
         with self._lock:
-            self._recent = []
+            self._recent.pop(strand.get(), None)
             return len(self.records)
 
     def scrub(self, value: Any) -> Any:
@@ -64,7 +73,9 @@ class Trace:
             return KEY.sub("[key hidden]", value)
         if isinstance(value, dict):
             return {name: self.scrub(item) for name, item in value.items()}
-        return [self.scrub(item) for item in value] if isinstance(value, list) else value
+        if isinstance(value, list):
+            return [self.scrub(item) for item in value]
+        return value
 
     def save(self, path: str | Path) -> None:
         Path(path).write_bytes(b"".join(map(to_line, [HEADER, *self.records])))
@@ -119,7 +130,8 @@ def appender(path: Path, header: Json) -> Listener:
         except ValueError:
             file.seek(file.tell() - len(tail))
             file.truncate()
-            file.write(b"" if whole else to_line(header))
+            if not whole:
+                file.write(to_line(header))
 
     def append(record: Json) -> None:
         with path.open("ab") as file:
@@ -128,10 +140,25 @@ def appender(path: Path, header: Json) -> Listener:
     return append
 
 
+def closest(recent: dict[int, Json], messages: list[Json]) -> tuple[int, int]:
+    """The number of the latest request that shares most messages with these, and how many it shares."""
+    base = 0
+    keep = 0
+    for number, body in recent.items():
+        shared = common_prefix(body["messages"], messages)
+        if shared >= keep:
+            base = number
+            keep = shared
+    return base, keep
+
+
 def common_prefix(old: Sequence[Any], new: Sequence[Any]) -> int:
     if old == new[: len(old)]:
         return len(old)
-    return next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(new))
+    for index, item in enumerate(new):
+        if item != old[index]:
+            return index
+    return len(new)
 
 
 def settings_of(body: Json) -> Json:
@@ -153,7 +180,9 @@ def blocks(content: Any) -> list[Json]:
     """The API takes content as a string or as a list of blocks. Give the list form of either."""
     if isinstance(content, str):
         return [{"type": "text", "text": content}]
-    return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    if isinstance(content, list):
+        return [block for block in content if isinstance(block, dict)]
+    return []
 
 
 def text_of(content: Any) -> str:

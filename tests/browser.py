@@ -66,7 +66,8 @@ def jupyterlab(tmp, theme="Light"):
     env = {**os.environ, "JUPYTER_CONFIG_DIR": str(config), "JUPYTER_DATA_DIR": str(tmp / "data")}
     env["AGENTLAB_ENV_FILE"] = str(folder / ".env")
     url = f"http://127.0.0.1:{port}"
-    with serving([sys.executable, "-m", "agentlab", "--dir", folder], f"{url}/api", tmp / "log", env=env):
+    argv = [sys.executable, "-m", "agentlab", "--dir", folder]
+    with serving(argv, f"{url}/api", tmp / "log", env=env, cwd=tmp):
         yield url, folder
 
 
@@ -79,14 +80,35 @@ def chromium():
         browser.close()
 
 
+def click(place, name):
+    place.get_by_role("button", name=name, exact=True).click()
+
+
+def type_into(place, placeholder, text):
+    """Key by key, as a person does. Playwright's `fill` is more like a paste, and hides lost keys."""
+    box = place.get_by_placeholder(placeholder)
+    box.click()
+    box.press_sequentially(text, delay=15)
+    return box
+
+
 class Notebook:
     def __init__(self, page, url):
         self.page = page
         page.set_default_timeout(90_000)
         page.goto(url)
-        page.wait_for_function(
+        self.wait_until_idle()
+
+    def wait_until_idle(self):
+        self.page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
         )
+
+    def save(self):
+        self.page.evaluate("window.jupyterapp.shell.currentWidget.context.save()")
+
+    def restart(self):
+        self.page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
 
     def command(self, name):
         self.page.evaluate("name => { window.jupyterapp.commands.execute(name) }", name)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import CHROMIUM, Notebook, chromium, free_port, jupyterlab, serving
+from tests.browser import CHROMIUM, Notebook, chromium, click, free_port, jupyterlab, serving, type_into
 from tests.conftest import need
 from tests.helpers import ROOT
 
@@ -28,10 +28,6 @@ def open_lesson(browser, tmp_path):
         yield lambda name: (Notebook(browser.new_page(), f"{url}/lab/tree/{name}.ipynb?token=test"), folder)
 
 
-def click(place, name):
-    place.get_by_role("button", name=name, exact=True).click()
-
-
 def test_lesson_06(open_lesson):
     notebook, folder = open_lesson("06_confirmation")
     prices, panel = folder / "practice/06_confirmation/prices.csv", notebook.output(ASKS)
@@ -40,7 +36,7 @@ def test_lesson_06(open_lesson):
     expect(panel).to_contain_text(re.compile(r"2 requests.*read_file.*re-sent history", re.DOTALL))
     expect(notebook.cell(ASKS).locator(".jp-InputPrompt")).to_contain_text("*")
     before = prices.read_bytes()
-    panel.get_by_placeholder("Your reason").fill("Make it 4.35")
+    type_into(panel, "Your reason", "Make it 4.35")
     click(panel, "Deny")
     expect(panel).to_contain_text(re.compile(r"May the agent.*\+rye,4\.35.*Approve.*3 requests", re.DOTALL))
     assert b"rye,4.00" in before == prices.read_bytes()
@@ -84,7 +80,7 @@ def test_lesson_00(open_lesson):
     form.get_by_label("API key").fill("made-up-secret")
     click(form, "Save")
     expect(form).to_contain_text("Saved in")
-    notebook.page.evaluate("window.jupyterapp.shell.currentWidget.context.save()")
+    notebook.save()
     saved = (folder / "00_start.ipynb").read_bytes()
     assert b"made-up-secret" in (folder / ".env").read_bytes() and b"made-up-secret" not in saved and b"Fixed:" in saved
 

@@ -9,11 +9,13 @@ import pytest
 import yaml
 from rich.console import Console
 
-from agentlab import Agent, Tool, allow_all, connect
+from agentlab import Agent, Limits, Tool, Trace, allow_all, connect, file_tools, lesson, read_only
+from agentlab.agent.approval import ALL
 from agentlab.course import stages
+from agentlab.events import request_bodies
 from agentlab.views import draw, inspector
 from agentlab.views.chatbox import ChatBox
-from agentlab.views.panel import Panel
+from agentlab.views.panel import Panel, answer_in
 from agentlab.views.story import Story
 from agentlab.views.terminal import Terminal
 from agentlab.wire import sse
@@ -56,6 +58,130 @@ def test_a_chat_box_counts_rightly_after_another_cell_has_run(tools):
         assert chat.panel.story.bars and all(bar.parts[0] > 300 for bar in chat.panel.story.bars)
     asyncio.run(chat.turn("list"))
     assert [card.text for card in chat.panel.story.cards if card.role == "user"] == ["list", "read a.txt", "list"]
+
+
+def test_a_chat_and_the_cells_around_it_keep_their_records_apart(tools):
+    agent, trace = scripted(tools)
+    chat = ChatBox(Panel(trace), agent.run, [], "scripted")
+    cell = Panel(trace)
+    with cell.following():
+        for prompt in ["read a.txt", "list"]:
+            Agent(agent.client, agent.model, tools, approve=read_only).run(EDIT)
+            asyncio.run(chat.turn(prompt))
+    bodies = request_bodies(trace.records)
+    assert len(bodies) == 8
+    assert request_bodies(cell.records) == {n: bodies[n] for n in [1, 2, 5, 6]}
+    assert request_bodies(chat.panel.records) == {n: bodies[n] for n in [3, 4, 7, 8]}
+
+
+def test_only_a_result_that_went_is_labelled_sent_back(tools):
+    agent, trace = scripted(tools, limits=Limits(steps=1))
+    agent.run("read a.txt")
+    drawn = draw.picture(Story(trace.records)).html
+    assert "not sent to the model" in drawn and "sent back" not in drawn
+    agent.run("Hello")
+    assert "sent back in messages[2]" in draw.picture(Story(trace.records)).html
+
+    link = connect(max_requests=1)
+    assert Agent(link.client, link.model, tools).run("read a.txt").stop == "cap"
+    drawn = draw.picture(Story(link.trace.records)).html
+    assert "not sent to the model" in drawn and "sent back" not in drawn
+
+
+def test_a_refusals_reason_is_drawn_once(tools):
+    agent, trace = scripted(tools, approve=lambda _: "Ask me on Tuesday")
+    agent.run(EDIT)
+    story = Story(trace.records)
+    story.cards.pop()  # the stand-in's last reply may quote the reason
+    assert draw.picture(story).html.count("Ask me on Tuesday") == 1
+
+
+def test_no_reason_turns_deny_into_a_permission():
+    assert answer_in({"choice": "all", "reason": ""}) == ALL
+    assert answer_in({"choice": "deny", "reason": ALL}) not in (ALL, True)
+    assert answer_in({"choice": "deny", "reason": " "}) is False
+
+
+def test_an_answer_to_one_question_cannot_settle_the_next(tools, folder):
+    agent, trace = scripted(tools)
+    panel = Panel(trace)
+    agent.approve = panel.ask
+
+    async def answer_late():
+        run = asyncio.create_task(panel.run(lambda: [agent.run(EDIT), agent.run(EDIT)]))
+        for number in [1, 2]:
+            while panel.controls.question.get("number") != number:
+                assert not run.done()
+                await asyncio.sleep(0.01)
+            panel._hear({"event": "answer", "number": number - 1, "choice": "approve", "reason": ""})
+            panel._hear({"event": "answer", "number": number, "choice": "deny", "reason": ""})
+        await run
+
+    asyncio.run(answer_late())
+    assert [record["approved"] for record in kinds(trace, "decision")] == [False, False]
+    assert (folder / "a.txt").read_bytes() == b"one\ntwo\n"
+
+
+def test_a_wait_is_shown_and_each_request_is_warned_about_once():
+    trace = Trace()
+    story = Story()
+    trace.listeners.append(story.add)
+    for prompt in ["one", "two"]:
+        n = trace.add_request({"messages": [stages.user(prompt)]}, source="live", label="live")
+        assert draw.wait_html(story) == ""
+        trace.add({"kind": "silent", "n": n, "seconds": 3})
+        assert "Waiting for the model: 3 s" in draw.wait_html(story) and "minutes" not in draw.wait_html(story)
+        trace.add({"kind": "silent", "n": n, "seconds": 34})
+        assert "minutes" in draw.wait_html(story)
+        trace.add({"kind": "warning", "text": "From the transport"})
+        trace.add({"kind": "warning", "text": "From the agent", "run": 1, "parent": None})
+    assert [card.text for card in story.cards] == ["one", "From the transport", "two", "From the transport"]
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("agentlab.course.watching.attended", lambda: True)
+    return lesson("confirmation")
+
+
+def use_chat(box, *messages):
+    """Deliver messages as the browser would, each once the last has been dealt with."""
+    entry = box.children[0].children[1]
+
+    async def deliver():
+        for message in messages:
+            entry._handle_custom_msg(message, [])
+            while entry.busy:
+                await asyncio.sleep(0.01)
+
+    asyncio.run(deliver())
+
+
+def test_save_keeps_the_watched_run_and_a_chat_only_when_asked(lab, tmp_path):
+    page = tmp_path / "run.html"
+    with pytest.raises(ValueError, match="no request to save"):
+        lab.save(page)
+    assert not page.exists()
+    with lab.watch():
+        Agent(lab.client, lab.model).run("For show")
+    box = lab.chat(Agent(lab.client, lab.model).run)
+    for messages in [[], [{"event": "send", "text": "In private"}]]:
+        use_chat(box, *messages)
+        lab.save(page)
+        assert b"For show" in page.read_bytes() and b"In private" not in page.read_bytes()
+    assert "In private" in repr(lab.inspect())
+    lab.save(page, chat=True)
+    assert b"In private" in page.read_bytes() and b"For show" not in page.read_bytes()
+
+
+def test_a_learners_own_function_hears_of_an_undo_once(lab):
+    Agent(lab.client, lab.model, file_tools(lab.workspace), approve=allow_all).run("replace noon with ten in notes.md")
+    heard = []
+    box = lab.chat(heard.append, undo=lab.workspace.undo)
+    use_chat(box, {"event": "undo"}, {"event": "send", "text": "one"}, {"event": "send", "text": "two"})
+    assert b"noon" in (lab.folder / "notes.md").read_bytes()
+    assert heard == ["one\n\n[agent] The user asked to take an edit back. Undid the last edit to notes.md.", "two"]
 
 
 @pytest.mark.parametrize("lines", [9, 10, 30])

@@ -1,5 +1,6 @@
 """The half of `lab` that shows runs: the panel, its buttons, the chat box and the inspector."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,11 +9,13 @@ from typing import Any
 import anthropic
 
 from agentlab.agent.approval import Call
+from agentlab.agent.loop import Agent
 from agentlab.course.exercise import notice
-from agentlab.events import Trace
+from agentlab.events import AGENT_NOTE, Json, Trace
 from agentlab.settings import SetupError
 from agentlab.views import inspector, style
 from agentlab.views.chatbox import ChatBox
+from agentlab.views.kept import Kept, needs_running
 from agentlab.views.panel import Answer, Panel, attended, driving
 from agentlab.wire import standin
 from agentlab.wire.connect import Link, advice
@@ -27,17 +30,19 @@ class Watcher:
         self.trace = Trace()
         self._scripts = scripts
         self._links: list[Link] = []
-        self._watched = slice(0, None)
+        self._watched: list[Json] = []  # the records of the last `watch` or `run`
+        self._chatted: list[Json] = []  # those of the chat that was last used
+        self._latest: list[Json] = []  # whichever of the two came later
 
     @contextmanager
     def watch(self) -> Iterator[Panel]:
         """Show every request that the block makes, live, and leave a picture of them."""
-        start, panel = self._begin(), Panel(self.trace)
-        try:
-            with one_line_errors(), panel.shown():
-                yield panel
-        finally:
-            self._watched = slice(start, len(self.trace.records))
+        self._begin()
+        panel = Panel(self.trace)
+        self._watched = panel.records
+        self._latest = panel.records
+        with one_line_errors(), panel.shown():
+            yield panel
 
     def _begin(self) -> int:
         for link in self._links:
@@ -47,52 +52,137 @@ class Watcher:
     async def run(self, work: Callable[[], Any], unattended: Iterable[Answer] = ()) -> None:
         """Like `watch`, with buttons. With nobody there, as in a test, `unattended` gives the answers."""
         with self.watch() as panel:
-            await panel.run(work, None if attended() else unattended)
+            if attended():
+                await panel.run(work)
+            else:
+                await panel.run(work, unattended)
 
     def ask(self, call: Call) -> Answer:
         """An approver that shows Approve and Deny. It works inside `run` and `chat`."""
         panel = driving.get()
-        return panel.ask(call) if panel else "Nobody could be asked: lab.ask needs `await lab.run(...)`."
+        if panel is None:
+            return "Nobody could be asked: lab.ask needs `await lab.run(...)`."
+        return panel.ask(call)
 
     def ask_once(self, call: Call) -> Answer:
         """The same for `Approval`, with buttons that also give a standing permission."""
         panel = driving.get()
-        return panel.ask(call, standing=True) if panel else self.ask(call)
+        if panel is None:
+            return self.ask(call)
+        return panel.ask(call, standing=True)
 
-    def chat(self, send: Callable[[str], Any], tools: Iterable[Any] = ()) -> Any:
-        """A chat box. `send` is given each message; `tools` decides which prompts are suggested."""
+    def chat(self, send: Callable[[str], Any], tools: Iterable[Any] = (), undo: Callable[[], str] | None = None) -> Any:
+        """A chat box. `send` is given each message, `tools` decides which prompts are suggested, and `undo`, such as
+        a workspace's, gets a button."""
+        self._begin()
+        prompts = self._prompts(tools)
+        label = standin.LABEL
+        if self.source == "live":
+            label = self.label
+
+        def make() -> Any:
+            panel = Panel(self.trace)
+            partner = Partner(send, undo)
+
+            def say(prompt: str) -> Any:
+                self._chatted = panel.records
+                self._latest = panel.records
+                return partner.say(prompt)
+
+            if undo is None:
+                return ChatBox(panel, say, prompts, label).box
+            return ChatBox(panel, say, prompts, label, partner.take_back).box
+
+        return widget("a chat box", make)
+
+    def _prompts(self, tools: Iterable[Any]) -> list[str]:
         names = {tool.name for tool in tools}
         prompts = [script.prompt for script in self._scripts if script.prompt and set(script.needs) <= names]
-        prompts += ["list"] * ("list_files" in names)
-        self._watched = slice(self._begin(), None)
-        label = self.label if self.source == "live" else standin.LABEL
-        return widget("a chat box", lambda: ChatBox(Panel(self.trace), send, prompts, label).box)
+        if "list_files" in names:
+            prompts.append("list")
+        return prompts
 
     def inspect(self, request: int = 1, file: str | Path | None = None) -> Any:
-        """Step through the exact JSON of the last watched run, or of a saved one."""
-        return inspector.inspector(Trace.load(file).records if file else self.trace.records[self._watched], request)
+        """Step through the exact JSON of the last watched run or chat, or of a saved one."""
+        if file:
+            return inspector.inspector(Trace.load(file).records, request)
+        return inspector.inspector(self._or_everything(self._latest), request)
 
-    def save(self, path: str | Path) -> None:
-        """Save the last watched run: as a page if the name ends in .html, otherwise as a trace."""
-        records = self.trace.records[self._watched]
+    def save(self, path: str | Path, chat: bool = False) -> None:
+        """Save the last watched run: as a page if the name ends in .html, otherwise as a trace.
+
+        A chat may hold a learner's own files, so it takes that run's place only with `chat=True`.
+        """
+        records = self._or_everything(self._watched)
+        if chat:
+            records = self._chatted
+        if not any(record["kind"] == "request" for record in records):
+            raise ValueError(
+                f"There is no request to save, so {path} was not written. "
+                "lab.save(path) keeps the last watched run, and lab.save(path, chat=True) the last chat."
+            )
         if Path(path).suffix == ".html":
             inspector.export(records, path)
         else:
             Trace(records).save(path)
 
+    def _or_everything(self, records: list[Json]) -> list[Json]:
+        """Until something has been shown, the whole trace counts as the last run."""
+        if self._watched or self._chatted:
+            return records
+        return self.trace.records
+
+
+class Partner:
+    """Whoever a chat talks to. It must hear of an undone edit, or it would go on from a file that is not there."""
+
+    def __init__(self, send: Callable[[str], Any], undo: Callable[[], str] | None) -> None:
+        self._send = send
+        self._undo = undo
+        self._untold: list[str] = []
+
+    def say(self, prompt: str) -> Any:
+        message = "\n\n".join([prompt, *self._untold])
+        self._untold = []
+        return self._send(message)
+
+    def take_back(self) -> str:
+        assert self._undo is not None
+        said = self._undo()
+        news = f"{AGENT_NOTE}The user asked to take an edit back. {said}"
+        agent = getattr(self._send, "__self__", None)
+        if isinstance(agent, Agent):
+            agent.messages.append({"role": "user", "content": news})
+        else:  # a learner's own function keeps its history out of reach, so the news goes with the next message
+            self._untold.append(news)
+        return said
+
 
 def widget(what: str, make: Callable[[], Any]) -> Any:
-    return make() if attended() else notice("Widget", f"Run this cell in JupyterLab to get {what}.")
+    """The box that `make` gives. Once its kernel has gone, the notebook says that the cell needs running."""
+    if not attended():
+        return notice("Widget", f"Run this cell in JupyterLab to get {what}.")
+    box = make()
+    if isinstance(box, Kept):
+        return box
+    return Kept(box, needs_running(what))
 
 
 @contextmanager
 def one_line_errors() -> Iterator[None]:
-    """The error is still raised, but Jupyter shows what to do in place of a page of the SDK's frames."""
+    """The error is still raised, and so ends Run All, but Jupyter shows what to do in place of a page of frames."""
     try:
         yield
-    except (anthropic.APIError, SetupError) as error:
-        line = f"{type(error).__name__}: " + style.visible(
-            advice(error) if isinstance(error, anthropic.APIError) else str(error)
-        )
-        error._render_traceback_ = lambda: [line]  # type: ignore[union-attr]
+    except anthropic.APIError as error:
+        show_as(error, f"{type(error).__name__}: {advice(error)}")
         raise
+    except SetupError as error:
+        show_as(error, f"{type(error).__name__}: {error}")
+        raise
+    except (KeyboardInterrupt, asyncio.CancelledError) as error:  # the second is Interrupt in a cell that awaits
+        show_as(error, "Interrupted. Run the cell again to start afresh.")
+        raise
+
+
+def show_as(error: BaseException, line: str) -> None:
+    error._render_traceback_ = lambda: [style.visible(line)]  # type: ignore[attr-defined]

@@ -8,6 +8,7 @@ import ipywidgets as widgets
 
 from agentlab.events import Json, request_bodies
 from agentlab.views import draw, style
+from agentlab.views.kept import Kept, needs_running
 from agentlab.views.panel import attended, button, canvas, row
 from agentlab.views.story import Story
 
@@ -23,15 +24,16 @@ class Exchanges:
         if not 1 <= number <= len(self.requests):
             raise ValueError(f"There is no request {number}: this run has {len(self.requests)}.")
         request = self.requests[number - 1]
-        body, response = self.bodies[request["n"]], self.responses.get(request["n"], {})
+        body = self.bodies[request["n"]]
         if only_new and request["keep"]:
             body = {
                 **request.get("settings", {}),
                 "messages": [f"({request['keep']} sent before)", *request["add"]],
             }
-        reply = (
-            {"error": response["error"], **response["message"]} if response.get("error") else response.get("message")
-        )
+        response = self.responses.get(request["n"], {})
+        reply = response.get("message")
+        if response.get("error"):
+            reply = {"error": response["error"], **response["message"]}
         panes = [pane("sent", body), pane("received", reply)]
         return style.side_by_side(*panes, caption=f"Request {number} of {len(self.requests)} · {request['label']}")
 
@@ -39,9 +41,8 @@ class Exchanges:
 def pane(title: str, value: Any) -> style.Picture:
     text = json.dumps(value, indent=2, ensure_ascii=False)
     look = f"{style.MONO}max-height:380px;overflow-y:auto;"
-    return style.Picture(
-        style.heading(title) + style.box(style.GREY, style.div(look, style.escape(text))), f"{title}: {text}"
-    )
+    drawn = style.heading(title) + style.box(style.GREY, style.div(look, style.escape(text)))
+    return style.Picture(drawn, f"{title}: {text}")
 
 
 def inspector(records: list[Json], start: int = 1) -> Any:
@@ -49,15 +50,25 @@ def inspector(records: list[Json], start: int = 1) -> Any:
     exchanges = Exchanges(records)
     if not exchanges.requests:
         return style.Picture("", "There is nothing to inspect yet: no request has been sent.")
-    first = exchanges.picture(start := min(start, len(exchanges.requests)))
+    start = min(start, len(exchanges.requests))
+    first = exchanges.picture(start)
     if not attended():
         return first
     view = canvas(first.html)
     slider = widgets.IntSlider(start, min=1, max=len(exchanges.requests), description="Request")
-    slider.observe(lambda change: setattr(view, "value", exchanges.picture(change["new"]).html), "value")
-    back = button("◀ Back", lambda: setattr(slider, "value", slider.value - 1))
-    forward = button("Next ▶", lambda: setattr(slider, "value", slider.value + 1))
-    return widgets.VBox([row(back, forward, slider), view])
+
+    def show(change: Json) -> None:
+        view.value = exchanges.picture(change["new"]).html
+
+    def move(steps: int) -> None:
+        slider.value += steps
+
+    slider.observe(show, "value")
+    back = button("◀ Back", lambda: move(-1))
+    forward = button("Next ▶", lambda: move(1))
+    kept = Kept(widgets.VBox([row(back, forward, slider), view]), needs_running("the inspector"))
+    kept.keep(first)
+    return kept
 
 
 def export(records: list[Json], path: str | Path) -> None:

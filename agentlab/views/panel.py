@@ -2,11 +2,11 @@
 
 import asyncio
 import queue
-import signal
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import Any
 
 import ipywidgets as widgets
@@ -14,14 +14,22 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from agentlab.agent.approval import ALL, ALWAYS, Call
-from agentlab.events import Json, Trace
+from agentlab.events import Json, Trace, is_kept, strand
 from agentlab.views import draw, style
+from agentlab.views.controls import Answers
+from agentlab.views.interrupts import interruptible
+from agentlab.views.kept import WIDGET as WIDGET
+from agentlab.views.kept import Kept
 from agentlab.views.story import Story
 from agentlab.views.terminal import ask_typed
 
-WIDGET = "application/vnd.jupyter.widget-view+json"
 Answer = bool | str | None
 driving: ContextVar["Panel | None"] = ContextVar("driving", default=None)  # the panel that started this thread
+
+APPROVALS: dict[str, Answer] = {"approve": True, "always": ALWAYS, "all": ALL}
+SECONDS_TO_APPEAR = 10  # buttons that no front end has drawn by then never will be, so questions are typed
+LOST = "This run's panel is not on the page. If the kernel is still busy, interrupt it. Then run this cell again."
+RELOADED = "The page was reloaded during this run. To keep its picture in the notebook, run the cell again."
 
 
 class Stopped(KeyboardInterrupt):
@@ -30,7 +38,8 @@ class Stopped(KeyboardInterrupt):
 
 def attended() -> bool:
     """Whether a person is at this kernel. Under nbval and nbclient, nobody is."""
-    return bool(getattr(getattr(get_ipython(), "kernel", None), "_allow_stdin", False))
+    kernel = getattr(get_ipython(), "kernel", None)
+    return bool(getattr(kernel, "_allow_stdin", False))
 
 
 def button(label: str, action: Callable[[], object], look: str = "") -> Any:
@@ -49,33 +58,55 @@ def canvas(value: str = "") -> Any:
 
 class Panel:
     def __init__(self, trace: Trace) -> None:
-        self.trace, self.story = trace, Story()
-        self.view, self.question = canvas(), canvas()
-        self.reason = widgets.Text(placeholder="Your reason for denying (optional)")
-        self.standing = row(
-            button("Always allow this tool", lambda: self._answer(ALWAYS)),
-            button("Allow all", lambda: self._answer(ALL)),
-        )
-        self.choices = row(
-            button("Approve", lambda: self._answer(True), "success"),
-            button("Deny", lambda: self._answer(self.reason.value.strip() or False), "warning"),
-            self.reason,
-        )
-        self.stop_button = button("Stop", self.stop, "danger")
-        self.controls = row()
-        self.box = widgets.VBox([self.question, self.controls, self.view])
-        self._changed, self._stopping = threading.Event(), threading.Event()
+        self.trace = trace
+        self.story = Story()
+        self.records: list[Json] = []  # this panel's share of the trace
+        self.in_chat = False  # a chat lives on while other cells run, and must take in nothing of theirs
+        self.view = canvas()
+        self.status = canvas()  # apart from the view, since a redraw folds up whatever the reader has opened
+        self.controls = Answers(self._hear)
+        self.box = widgets.VBox([self.controls, self.status, self.view])
+        self._outer = driving.get()
+        self._pages: set[float] = set()  # the browser pages that have drawn the buttons. A reload makes a new one
+        self._changed = threading.Event()
+        self._stopping = threading.Event()
+        self._drawing = threading.Lock()
         self._answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
         self._asking: Call | None = None
+        self._questions = 0
+
+    # Drawing
 
     def refresh(self) -> None:
-        if self._changed.is_set():
+        with self._drawing:
+            if self._stopping.is_set() and self.controls.running:
+                self.status.value = style.box(style.AMBER, "Stopping, as soon as the present step allows.")
+            else:
+                self.status.value = draw.wait_html(self.story)
+            if self._changed.is_set():
+                self._changed.clear()
+                self.view.value = draw.live_html(self.story)
+
+    def rest(self) -> None:
+        """Draw every card. That is too much for ten times a second, but right while the run waits for a person."""
+        with self._drawing:
             self._changed.clear()
-            self.view.value = draw.live_html(self.story)
+            self.view.value = draw.live_html(self.story, every_card=True)
+
+    def take(self, record: Json) -> None:
+        if is_kept(record):
+            self.records.append(record)
+        self.story.add(record)
+        if record["kind"] != "silent":
+            self._changed.set()
 
     def _listen(self, record: Json) -> None:
-        self.story.add(record)
-        self._changed.set()
+        """A listener is called in the thread that made the record, so `driving` says whose record it is."""
+        mine: list[Panel | None] = [self]
+        if not self.in_chat:
+            mine += [None, self._outer]  # the cell's own thread, and any that the learner's code starts
+        if driving.get() in mine:
+            self.take(record)
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -100,37 +131,69 @@ class Panel:
     @contextmanager
     def shown(self) -> Iterator[None]:
         """Show the live panel, then swap it for a picture that can be saved, exported and compared."""
-        self.box._view_count = 0
-        live = {WIDGET: self.box._repr_mimebundle_()[WIDGET]} if attended() else None
-        handle = display(live, raw=True, display_id=True) if live else None
+        live = Kept(self.box, LOST)
+        if attended():
+            display(live)
         try:
             with self.following():
                 yield
+        except (KeyboardInterrupt, asyncio.CancelledError):
+            self._hang_up()
+            self.story.interrupt()
+            raise
         finally:
-            if handle:
-                handle.update({}, raw=True)  # clear_output would erase the learner's own prints too
+            live.erase()
             if self.story.cards:
                 display(draw.picture(self.story))
-            close(self.box, self.choices, self.standing, self.stop_button)
+            if len(self._pages) > 1:  # output no longer reaches the cell, but the widget still does
+                self.status.value = style.box(style.AMBER, RELOADED)
+                self.rest()
+            else:
+                close(live)
+
+    def _hang_up(self) -> None:
+        """An agent waits for a reply in a thread that Interrupt does not reach. End that request too."""
+        awaited = self.story.awaited
+
+        def abort(record: Json) -> None:
+            if record.get("n") == awaited:
+                self.trace.listeners.remove(abort)
+                if record["kind"] == "silent":
+                    raise Stopped
+
+        if awaited is not None:
+            self.trace.listeners.append(abort)
+
+    # Questions and answers
 
     def stop(self) -> None:
         self._stopping.set()
 
+    def _hear(self, message: Json) -> None:
+        if message["event"] == "shown":
+            self._pages.add(message["page"])
+        elif message["event"] == "stop":
+            self.stop()
+        elif message["number"] == self._questions:  # a late click must not answer the next question
+            self._answer(answer_in(message))
+
     def _answer(self, answer: Answer) -> None:
-        if self._asking:  # a second click must not answer the next question
+        if self._asking:
             self._asking = None
             self._answers.put(answer)
 
     def ask(self, call: Call, standing: bool = False) -> Answer:
         """Called by the loop, in its own thread. Waits for a click."""
-        self.reason.value = ""
+        title = self.trace.scrub(f"{call.name} {call.input.get('path', '')}".strip())
         detail = self.trace.scrub(call.preview or str(call.input))
-        title = style.escape(f"{call.name} {call.input.get('path', '')}".strip())
-        preview = style.div(f"{style.MONO}max-height:320px;overflow-y:auto;", draw.coloured(detail))
-        self.question.value = style.box(style.AMBER, f"<b>May the agent do this? {title}</b>", preview)
-        offers = [self.standing] if standing and not call.always_ask else []
+        self.rest()
+        self._questions += 1
         self._asking = call
-        self.controls.children = [self.choices, *offers, self.stop_button]
+        self.controls.question = {
+            "number": self._questions,
+            "html": draw.question_html(title, detail),
+            "standing": standing and not call.always_ask,
+        }
         try:
             while not self._stopping.is_set():
                 with suppress(queue.Empty):
@@ -139,67 +202,84 @@ class Panel:
                         return answer
             raise Stopped
         finally:
-            self._asking, self.question.value, self.controls.children = None, "", [self.stop_button]
+            self._asking = None
+            self.controls.question = {}
+
+    # Running a loop
+
+    def _halt(self, record: Json) -> None:
+        """Stop takes effect at the loop's next record. A silent server yields several of those a second."""
+        if not self._stopping.is_set() or driving.get() is not self:
+            return
+        if record["kind"] == "request":
+            self.story.withdraw()
+        if record["kind"] not in ("stopped", "result"):
+            raise Stopped
 
     async def run(self, work: Callable[[], Any], answers: Iterable[Answer] | None = None) -> Any:
         """Run a loop in a thread, which leaves the kernel free to take clicks. `answers` stands in for a person."""
         outcome: Json = {}
-        supplied = None if answers is None else iter(answers)
-
-        def halt(record: Json) -> None:
-            if self._stopping.is_set() and driving.get() is self and record["kind"] not in ("stopped", "result"):
-                raise Stopped
 
         def job() -> None:
             driving.set(self)
+            if self.in_chat:
+                strand.set(self)
             try:
                 outcome["value"] = work()
             except Stopped:
-                if not (self.story.cards and self.story.cards[-1].text.startswith("Stopped")):
-                    self.story.note("Stopped: interrupted.")
+                self.story.interrupt()
             except BaseException as error:
                 outcome["error"] = error
             finally:
-                self.trace.listeners.remove(halt)
+                self.trace.listeners.remove(self._halt)
 
-        clicks = supplied is None and await self._on_screen()
         self._stopping.clear()
         self._answers = queue.SimpleQueue()
-        self.controls.children = [self.stop_button]
-        self.trace.listeners.append(halt)
-        worker = threading.Thread(target=job, daemon=True)
+        self.controls.running = True
+        self.trace.listeners.append(self._halt)
+        # The context tells Jupyter which cell a print belongs to. Without it, those after a click are lost.
+        worker = threading.Thread(target=copy_context().run, args=[job], daemon=True)
         worker.start()
         try:
-            while worker.is_alive():
-                await asyncio.sleep(0.02)  # one long await would not notice Interrupt
-                if (call := self._asking) and not clicks:
-                    self._answer(typed(call) if supplied is None else next(supplied, False))
+            await self._attend(worker, answers)
         finally:
             self.stop()
             worker.join(2)
-            self.controls.children = []
+            self.controls.running = False
             self._changed.set()
         if "error" in outcome:
             raise outcome["error"]
         return outcome.get("value")
 
-    async def _on_screen(self) -> bool:
-        """If no front end has drawn the widget within three seconds, its buttons will not work either."""
-        for _ in range(150):
-            if self.box._view_count != 0:
-                return True
-            await asyncio.sleep(0.02)
-        return False
+    async def _attend(self, worker: threading.Thread, answers: Iterable[Answer] | None) -> None:
+        """Wait for the loop to end, and answer those of its questions that no click can."""
+        supplied = iter(answers or ())
+        deadline = time.monotonic() + SECONDS_TO_APPEAR
+        while worker.is_alive():
+            await asyncio.sleep(0.02)  # one long await would not notice Interrupt
+            call = self._asking
+            if call is None:
+                continue
+            if answers is not None:
+                self._answer(next(supplied, False))
+            elif not self._pages and not self.in_chat and time.monotonic() > deadline:
+                self._answer(typed(call))
+
+
+def answer_in(message: Json) -> Answer:
+    if message["choice"] in APPROVALS:
+        return APPROVALS[message["choice"]]
+    reason: str = message["reason"].strip()
+    if reason in (ALWAYS, ALL):  # no wording of a reason may turn Deny into a permission
+        return repr(reason)
+    return reason or False
 
 
 def typed(call: Call) -> Answer:
-    """Ask with input(). In an awaiting cell, that ignores Interrupt unless the usual handler is put back."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
+    """Ask with input(), for a front end in which the buttons do not work."""
+    with interruptible():
         print(style.visible(call.preview or f"{call.name} {call.input}"))
         return ask_typed(call, standing=False)
-    finally:
-        signal.signal(signal.SIGINT, previous)
 
 
 def close(*all_widgets: Any) -> None:

@@ -11,8 +11,13 @@ from dataclasses import dataclass
 from functools import cache
 
 Colour = tuple[int, int, int]
-BLUE, AMBER, TEAL, VIOLET = (59, 130, 246), (240, 150, 20), (20, 170, 150), (150, 105, 240)
-GREY, RED, GREEN = (128, 136, 150), (235, 75, 75), (45, 170, 85)
+BLUE = (59, 130, 246)
+AMBER = (240, 150, 20)
+TEAL = (20, 170, 150)
+VIOLET = (150, 105, 240)
+GREY = (128, 136, 150)
+RED = (235, 75, 75)
+GREEN = (45, 170, 85)
 MONO = "font-family:Menlo,Consolas,monospace;font-size:12px;white-space:pre-wrap;overflow-wrap:anywhere;"
 PROSE = "white-space:pre-wrap;overflow-wrap:anywhere;"
 SMALL = "font-size:11px;opacity:0.75;"
@@ -64,7 +69,10 @@ def details(summary: str, inner: str) -> str:
 
 def stack(parts: Iterable[tuple[float, Colour]], height: int = 16) -> str:
     """One horizontal bar. Each part is a share of the full width."""
-    cells = (div(f"width:{share:.1%};background-color:{tint(colour)};") for share, colour in parts if share > 0)
+    cells = []
+    for share, colour in parts:
+        if share > 0:
+            cells.append(div(f"width:{share:.1%};background-color:{tint(colour)};"))
     return div(f"display:flex;height:{height}px;", *cells)
 
 
@@ -94,29 +102,45 @@ class Picture:
 def bar_chart(title: str, rows: Sequence[tuple[str, float, str]], widths: tuple[int, int] = (150, 110)) -> Picture:
     """Rows are (label, value, the value in words)."""
     top = max((value for _, value, _ in rows), default=0) or 1
-    bars = (bar_row(label, stack([(value / top, AMBER)]), said, *widths) for label, value, said in rows)
-    lines = (f"{label:28} {'█' * round(24 * value / top):24} {said}" for label, value, said in rows)
-    return Picture(heading(title) + "".join(bars), "\n".join([title, *lines]))
+    bars = [heading(title)]
+    lines = [title]
+    for label, value, said in rows:
+        bars.append(bar_row(label, stack([(value / top, AMBER)]), said, *widths))
+        blocks = "█" * round(24 * value / top)
+        lines.append(f"{label:28} {blocks:24} {said}")
+    return Picture("".join(bars), "\n".join(lines))
+
+
+def table_row(cells: Sequence[str], look: str) -> str:
+    drawn = [div("flex:1;padding:2px 8px 2px 0;", escape(cell)) for cell in cells]
+    return div(f"display:flex;{look}", *drawn)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Picture:
-    def line(cells: Sequence[str], look: str) -> str:
-        return div(f"display:flex;{look}", *(div("flex:1;padding:2px 8px 2px 0;", escape(cell)) for cell in cells))
-
-    rule = f"border-top:1px solid {tint(GREY, 0.25)};"
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    text = ("  ".join(cell.ljust(w) for cell, w in zip(row, widths, strict=True)).rstrip() for row in [header, *rows])
-    drawn = div("font-size:12px;", line(header, "font-weight:bold;"), *(line(row, rule) for row in rows))
-    return Picture(drawn, "\n".join(text))
+    drawn = [table_row(header, "font-weight:bold;")]
+    for row in rows:
+        drawn.append(table_row(row, f"border-top:1px solid {tint(GREY, 0.25)};"))
+    widths = []
+    for column in zip(header, *rows, strict=True):
+        widths.append(max(len(cell) for cell in column))
+    lines = []
+    for row in [header, *rows]:
+        padded = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        lines.append("  ".join(padded).rstrip())
+    return Picture(div("font-size:12px;", *drawn), "\n".join(lines))
 
 
 def columns(*pictures: Picture, first: int = 1) -> str:
-    cells = (
-        div(f"flex:{1 if i else first};min-width:280px;margin-right:14px;", p.html) for i, p in enumerate(pictures)
-    )
+    """The first picture is `first` times as wide as each of the others."""
+    cells = []
+    width = first
+    for picture in pictures:
+        cells.append(div(f"flex:{width};min-width:280px;margin-right:14px;", picture.html))
+        width = 1
     return div("display:flex;flex-wrap:wrap;", *cells)
 
 
 def side_by_side(*pictures: Picture, caption: str = "") -> Picture:
     page = frame(columns(*pictures), div(f"{SMALL}margin-top:6px;", escape(caption)))
-    return Picture(page, "\n\n".join([*(picture.text for picture in pictures), caption]).rstrip())
+    texts = [picture.text for picture in pictures]
+    return Picture(page, "\n\n".join([*texts, caption]).rstrip())
