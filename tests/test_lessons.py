@@ -121,7 +121,8 @@ def test_a_hand_written_loop_runs_no_call_that_was_cut_off_and_can_go_on(hand_wr
 
 
 def define(source, name, path):
-    namespace = {**vars(agentlab), **vars(content(path))}
+    namespace = {public: getattr(agentlab, public) for public in agentlab.__all__}
+    namespace.update(vars(content(path)))
     exec(source, namespace)
     return namespace[name]
 
