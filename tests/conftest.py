@@ -1,6 +1,7 @@
 import os
 import shutil
 import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -22,7 +23,10 @@ def closed_port():
     """An address of our own at which nothing listens. Holding the port keeps any real server off it."""
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
-        yield f"127.0.0.1:{held.getsockname()[1]}"
+        address = f"127.0.0.1:{held.getsockname()[1]}"
+        if sys.platform == "darwin":
+            held.close()  # macOS leaves a caller waiting at a held port, where the others refuse
+        yield address
 
 
 @pytest.fixture(autouse=True)

@@ -100,6 +100,13 @@ def test_without_onnxruntime_it_says_how_to_get_it_and_downloads_nothing(ask, mo
     assert fetched == []
 
 
+def test_a_broken_package_is_not_blamed_on_the_kernel(tmp_path, monkeypatch):
+    (tmp_path / "ipywidgets.py").write_bytes(b"raise ImportError('half installed')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(SetupError, match=r"could not import agentlab \(half installed\)"):
+        doctor.kernel()
+
+
 def test_a_package_is_missed_only_where_it_is_asked_for(monkeypatch):
     needs = ["made-up>=1; python_version < '3'", "made-up>=1; extra == 'test'"]
     monkeypatch.setattr(doctor.metadata, "requires", lambda _: needs)

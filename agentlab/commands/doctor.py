@@ -45,20 +45,24 @@ def kernel() -> str:
     remedy = f"Run: {sys.executable} -m ipykernel install --sys-prefix"
     try:
         with run_kernel(kernel_name="python3", stderr=subprocess.DEVNULL) as client:
-            code = f"import sys; from agentlab import lesson; assert sys.prefix == {sys.prefix!r}"
+            code = f"import sys; assert sys.prefix == {sys.prefix!r}; from agentlab import lesson"
             reply = client.execute_interactive(code, timeout=120, output_hook=lambda _: None)  # type: ignore[attr-defined]
     except Exception as error:
         raise SetupError(f"The python3 kernel did not start ({error}). {remedy}") from None
-    if reply["content"]["status"] != "ok":
+    outcome = reply["content"]
+    if outcome.get("ename") == "AssertionError":
         raise SetupError(f"The python3 kernel belongs to another environment. {remedy}")
+    if outcome["status"] != "ok":
+        raise SetupError(f"The python3 kernel could not import agentlab ({outcome.get('evalue')}). {REINSTALL}")
     return "starts, and imports agentlab"
 
 
 def widgets() -> str:
-    for folder in jupyter_path("labextensions"):
-        if Path(folder, "@jupyter-widgets/jupyterlab-manager").is_dir():
-            return "installed; the button in lesson 00 tests your browser"
-    raise SetupError(f"JupyterLab's widget extension is missing. {REINSTALL}")
+    folders = jupyter_path("labextensions")
+    for extension in ("@jupyter-widgets/jupyterlab-manager", "anywidget"):
+        if not any(Path(folder, extension).is_dir() for folder in folders):
+            raise SetupError(f"JupyterLab's extension {extension} is missing. {REINSTALL}")
+    return "installed; the button in lesson 00 tests your browser"
 
 
 def source(args: Namespace) -> str:
