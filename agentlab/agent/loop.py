@@ -13,7 +13,7 @@ from agentlab.agent.context import DEFAULT_CONTEXT, Context, shorter
 from agentlab.agent.limits import Limits, Stop
 from agentlab.agent.run import Run, running
 from agentlab.agent.tools import Tool
-from agentlab.cost import estimate, input_tokens
+from agentlab.cost import estimate, hidden_prompt, input_tokens
 from agentlab.events import Json, Listener, text_of
 
 SEND_BACKS = 3  # how often `verify` may reject "done", or a server pause its turn, in one run
@@ -121,7 +121,7 @@ class Agent:
         settings = history.encodable({name: value for name, value in settings.items() if value})
         if settings != self._settings or self._counted == (0, 0):
             self.messages[:] = history.without_thinking(self.messages)
-        self._settings, self._counted = settings, (estimate(settings), 0)
+        self._settings, self._counted = settings, (estimate(settings) + hidden_prompt(self.tools), 0)
 
     def _ask(self, run: Run) -> Json:
         run.budget.check()
@@ -156,7 +156,7 @@ class Agent:
     def _shorten(self, run: Run, context: Context, urgent: bool = False) -> bool:
         size = self._size()
         for how, messages in shorter(self.messages, size, context, run.summarise, urgent):
-            self.messages[:], self._counted = messages, (estimate(self._settings), 0)
+            self.messages[:], self._counted = messages, (estimate(self._settings) + hidden_prompt(self.tools), 0)
             run.emit("compacted", how=how, before=size, after=self._counted[0] + estimate(messages))
             return True
         return False

@@ -64,7 +64,7 @@ class Run:
                 if isinstance(error, NotApproved) and error.reason:
                     reasons.append(refusal.reason_block(call, error.reason))
                 text, failed = f"{'' if isinstance(error, ToolError) else f'{type(error).__name__}: '}{error}", True
-            answer(index, clip(text, self.agent.context.clip), failed)
+            answer(index, clip(text, self.agent._fitted_context().clip), failed)
             self.emit("result", id=call["id"], text=results[index]["content"], is_error=failed)
             self.repeats.note(call["name"], call["input"], failed, changed)
 

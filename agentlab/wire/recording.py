@@ -8,6 +8,7 @@ import httpx2
 
 from agentlab.cost import steady
 from agentlab.events import Json, Trace, blocks, common_prefix, request_bodies
+from agentlab.refusal import reasons_in_results
 from agentlab.settings import SetupError
 from agentlab.wire import rules, sse
 
@@ -20,7 +21,8 @@ def outline(body: Json) -> Outline:
     found = [(f"tools.{i}", tool) for i, tool in enumerate(body.get("tools") or [])]
     found += [("system", block) for block in blocks(body.get("system") or [])]
     for i, message in enumerate(body["messages"]):
-        found += [(f"messages.{i} ({message.get('role')})", block) for block in blocks(message.get("content"))]
+        content = reasons_in_results(blocks(message.get("content")))  # which is where older recordings have them
+        found += [(f"messages.{i} ({message.get('role')})", block) for block in content]
     found.append(("the settings", {name: value for name, value in body.items() if name not in IGNORED}))
     return tuple((place, steady(rules.canonical(part))) for place, part in found)
 
