@@ -122,6 +122,16 @@ def test_an_answer_to_one_question_cannot_settle_the_next(tools, folder):
     assert (folder / "a.txt").read_bytes() == b"one\ntwo\n"
 
 
+def test_a_question_is_typed_if_no_buttons_appear(tools, monkeypatch):
+    monkeypatch.setattr("agentlab.views.panel.SECONDS_TO_APPEAR", 0)
+    monkeypatch.setattr("builtins.input", lambda _: "Typed instead")
+    agent, trace = scripted(tools)
+    panel = Panel(trace)
+    agent.approve = panel.ask
+    asyncio.run(panel.run(lambda: agent.run(EDIT)))
+    assert [record["reason"] for record in kinds(trace, "decision")] == ["Typed instead"]
+
+
 def test_a_wait_is_shown_and_each_request_is_warned_about_once():
     trace = Trace()
     story = Story()
