@@ -133,6 +133,8 @@ def test_a_released_recording_replays(release, lesson, tmp_path, request):
     replay = tmp_path / "replay.jsonl"
     notebook = execute(path, {**os.environ, "AGENTLAB_SOURCE": str(recording), "AGENTLAB_RECORD": str(replay)})
     assert errors_in(notebook) == []
+    if lesson == "06":
+        del recorded[5:9]  # these follow the learner's buttons, so the notebook asks `lab.unrecorded` for them
     assert replies_from("recorded", replay) == recorded
 
 
