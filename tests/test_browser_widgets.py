@@ -101,15 +101,21 @@ def shows(place, text):
 def test_two_reasons_typed_key_by_key_arrive_whole(open_cells):
     notebook = open_cells(
         "from agentlab.agent.approval import Call\n"
-        "calls = [Call('1', 'first', {}), Call('2', 'second', {})]\n"
-        "await lab.run(lambda: print('Heard', [lab.ask(call) for call in calls]))"
+        "heard = []\n"
+        "def work():\n"
+        "    heard.append(lab.ask(Call('1', 'first', {})))\n"
+        "    heard.append(lab.ask(Call('2', 'second', {})))\n"
+        "    print('Printed after a click')\n"
+        "await lab.run(work)\n"
+        "print('Heard', heard)"
     )
     panel = start(notebook, "await lab.run")
     for name, reason in [("first", "Make it 4.20"), ("second", "No, add a <b>bad</b> idea")]:
         shows(panel, f"{QUESTION} {name}")
         type_into(panel, "Your reason", reason)
         click(panel, "Deny")
-    shows(notebook.page.locator("body"), "Heard ['Make it 4.20', 'No, add a <b>bad</b> idea']")
+    shows(panel, "Heard ['Make it 4.20', 'No, add a <b>bad</b> idea']")
+    shows(panel, "Printed after a click")
 
 
 def test_a_chat_message_typed_while_a_cell_awaits_arrives_whole(open_cells):
