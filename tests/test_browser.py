@@ -77,7 +77,7 @@ def test_lesson_00(open_lesson):
     expect(notebook.output("lab.inspect")).to_contain_text(re.compile(r"tool_result.*Request 2 of 4", re.DOTALL))
     form = notebook.output("lab.choose_source")
     form.get_by_role("combobox").select_option("Claude")
-    form.get_by_label("API key").fill("made-up-secret")
+    form.get_by_label("API key").press_sequentially("made-up-secret")
     click(form, "Save")
     expect(form).to_contain_text("Saved in")
     notebook.save()

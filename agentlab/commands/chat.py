@@ -26,7 +26,7 @@ from agentlab.events import Trace
 from agentlab.toolbox import file_tools
 from agentlab.toolbox.commands import command_tool
 from agentlab.toolbox.listing import search_tool
-from agentlab.toolbox.sandbox import REMEDY, bubblewrap, why_not
+from agentlab.toolbox.sandbox import bubblewrap, remedy, why_not
 from agentlab.toolbox.workspace import Workspace
 from agentlab.views.story import Story
 from agentlab.views.style import visible
@@ -80,8 +80,8 @@ class Session:
         trace.listeners.append(self.terminal)
         self.terminal.say(first_line(self.link, self.workspace.root), "bold")
         if problem := why_not(sandbox):
-            remedy = f" Each needs a yes, even with --yes. {REMEDY}" if command.always_ask else ""
-            self.terminal.say(f"Commands are NOT sandboxed: {problem}.{remedy}", "yellow")
+            advised = f" Each needs a yes, even with --yes. {remedy(problem)}" if command.always_ask else ""
+            self.terminal.say(f"Commands are NOT sandboxed: {problem}.{advised}", "yellow")
 
     def verify(self, tool: Tool, command: str) -> str | None:
         try:

@@ -173,7 +173,7 @@ def one_line_errors() -> Iterator[None]:
     """The error is still raised, and so ends Run All, but Jupyter shows what to do in place of a page of frames."""
     try:
         yield
-    except anthropic.APIError as error:
+    except anthropic.AnthropicError as error:
         show_as(error, f"{type(error).__name__}: {advice(error)}")
         raise
     except SetupError as error:

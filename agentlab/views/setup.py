@@ -78,6 +78,8 @@ class SourceForm:
             self.where.value = source
         self.model = widgets.Text(self.saved_model, description="Model", placeholder="empty for the default")
         self.key = widgets.Password(description="API key")  # Jupyter leaves a Password out of saved widget state
+        for field in (self.where, self.model, self.key):
+            field.continuous_update = False  # one message, ahead of the click. Key by key, Save could overtake them
         self.installed = widgets.Dropdown(description="Model")
         self.pull_button = button(f"Pull {RECOMMENDATION}", self.start_pull)
         self.progress = widgets.FloatProgress(max=1)

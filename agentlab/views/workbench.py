@@ -17,7 +17,7 @@ class Workbench:
         self.editors = [
             (
                 widgets.Checkbox(True, description=tool["name"], indent=False, layout={"width": "190px"}),
-                widgets.Textarea(tool["description"], rows=2, layout={"flex": "1"}),
+                widgets.Textarea(tool["description"], rows=2, continuous_update=False, layout={"flex": "1"}),
             )
             for tool in self.last
         ]
