@@ -140,6 +140,35 @@ def test_modes_and_links_survive(folder, tools, posix):
         tools[0]("pipe")
 
 
+@pytest.mark.parametrize("member", [True, False])
+def test_an_edit_keeps_the_group_or_is_refused(folder, posix, monkeypatch, member):
+    groups = [4321] if os.geteuid() == 0 else set(os.getgroups()) - {(folder / "a.txt").stat().st_gid}
+    if not groups:
+        pytest.skip("this user is in only one group")
+    group = min(groups)
+    chown = os.chown
+    chown(folder / "a.txt", -1, group)
+
+    def as_a_colleague(path, user, group):
+        if user != -1 or not member:
+            raise PermissionError(errno.EPERM, "Operation not permitted")
+        chown(path, user, group)
+
+    monkeypatch.setattr(os, "chown", as_a_colleague)
+    result = edited(folder, b"old", "old", "new", "a.txt")
+    if member:
+        assert result == b"new"
+    else:
+        assert f"is as it was: it belongs to group {group}" in result
+    assert (folder / "a.txt").stat().st_gid == group and os.listdir(folder) == ["a.txt"]
+
+
+def test_a_miss_names_the_line_that_differs_not_one_that_is_right(folder):
+    assert "On line 3, the file has '3' where you sent '4'" in edited(
+        folder, b"a = 1\nb = 2\nc = 3\n", "a = 1\nb = 2\nc = 4", "x"
+    )
+
+
 def test_a_full_disk_leaves_the_old_file_whole(folder, tools, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -1,19 +1,19 @@
 """edit_file: work out the new bytes, show them as a diff, and write them only if the file is still the same."""
 
-import difflib
-import json
 import os
-import re
-import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from agentlab.agent.tools import Tool, ToolError, tool
-from agentlab.events import common_prefix
+from agentlab.toolbox.diffs import diff
 from agentlab.toolbox.encoding import Encoding, detect
-from agentlab.toolbox.matching import replace_once, with_lf
+from agentlab.toolbox.matching import replace_once
 from agentlab.toolbox.reading import need_file
+from agentlab.toolbox.structure import check_structure, flaw
 from agentlab.toolbox.workspace import MAX_BYTES, Workspace
+
+__all__ = ["Edit", "check_structure", "current_bytes", "diff", "edit_tool", "flaw", "plan"]
 
 NOTEBOOK_HINT = "A notebook is stored as JSON: read it with raw=true, and write quotes and line ends as JSON does."
 
@@ -28,93 +28,95 @@ class Edit:
 
 
 def plan(workspace: Workspace, path: str, old: str, new: str) -> Edit:
+    """Work out an edit, with every check, but write nothing."""
     file = workspace.resolve(path, writing=True)
-    before = current_bytes(workspace, file, path) if old or file.exists() else None
-    encoding = detect(before or b"")
-    try:
-        text = encoding.decode(before or b"") if encoding else ""
-    except UnicodeError:
-        encoding = None
-    if encoding is None or encoding.encode(text) != (before or b""):
-        raise ToolError(f"{path} is binary or damaged, so it cannot be edited as text.")
+    before = None
+    if old or file.exists():
+        before = current_bytes(workspace, file, path)
+    text, encoding = decode_exactly(before or b"", path)
     if text and not old:
         raise ToolError(f"{path} already has content. An empty old_str only creates a file: give the text to replace.")
+
     try:
-        changed, line = replace_once(text, old, new) if old else (new, 1)
-        new.encode(encoding.codec)
+        changed, line = apply(text, old, new)
+        new.encode(encoding.codec)  # only to learn whether it can be done
         check_structure(file.suffix.lower(), text, changed)
     except UnicodeEncodeError as error:
-        stored = "an unknown 8-bit encoding" if encoding.codec == "ascii" else encoding.codec
+        stored = encoding.codec
+        if stored == "ascii":
+            stored = "an unknown 8-bit encoding"
         raise ToolError(f"{path} is stored in {stored}, which cannot hold {new[error.start]!a}.") from None
     except ToolError as error:
-        raise ToolError(f"{error} {NOTEBOOK_HINT}" if file.suffix == ".ipynb" else str(error)) from None
+        if file.suffix == ".ipynb":
+            raise ToolError(f"{error} {NOTEBOOK_HINT}") from None
+        raise
+
     if "\ufffd" in new and "\ufffd" not in old:
         raise ToolError("new_str holds U+FFFD, the mark of a character that was lost. Write the character itself.")
-    if (after := encoding.encode(changed)) == before:
+    after = encoding.encode(changed)
+    if after == before:
         raise ToolError("That edit would change nothing. Line ends always stay as the file has them.")
     return Edit(file, before, after, encoding, line)
 
 
+def apply(text: str, old: str, new: str) -> tuple[str, int]:
+    """The changed text, and the line on which the change starts."""
+    if not old:
+        return new, 1  # a new file
+    return replace_once(text, old, new)
+
+
+def decode_exactly(data: bytes, path: str) -> tuple[str, Encoding]:
+    """The text must turn back into the very same bytes, or an edit would change parts that nobody asked it to."""
+    encoding = detect(data)
+    if encoding is not None:
+        with suppress(UnicodeError):
+            text = encoding.decode(data)
+            if encoding.encode(text) == data:
+                return text, encoding
+    raise ToolError(f"{path} is binary or damaged, so it cannot be edited as text.")
+
+
+def carry_out(workspace: Workspace, path: str, edit: Edit) -> None:
+    """Write a planned edit. Approval can take minutes, so look at the file again first."""
+    file = workspace.resolve(path, writing=True)
+    now = None
+    if file.exists():
+        now = current_bytes(workspace, file, path)
+    if file != edit.file or now != edit.before:
+        raise ToolError(f"{path} changed while this edit waited, so nothing was written. Read it again.")
+    try:
+        workspace.write(file, edit.before, edit.after)
+    except OSError as error:
+        raise ToolError(f"{path} could not be written, and is as it was: {error.strerror or error}.") from None
+
+
 def current_bytes(workspace: Workspace, file: Path, path: str) -> bytes:
+    """The bytes of a file that may be edited."""
     status = need_file(workspace, file, path)
     if status.st_size > MAX_BYTES:
         raise ToolError(f"{path} has {status.st_size:,} bytes, and files over {MAX_BYTES:,} are not edited.")
-    if not status.st_mode & 0o222 or not os.access(file, os.W_OK):
+    # os.access alone would not do: it tells root that every file can be written.
+    write_bits = status.st_mode & 0o222
+    if not write_bits or not os.access(file, os.W_OK):
         raise ToolError(f"{path} is marked read-only.")
     if status.st_nlink > 1:
         raise ToolError(f"{path} has other hard links. A safe write would part it from them, so it is not edited.")
     return file.read_bytes()
 
 
-def check_structure(suffix: str, before: str, after: str) -> None:
-    """JSON that was valid must stay valid. A file that was broken already may be mended step by step."""
-    notebook = suffix == ".ipynb"
-    if not notebook and suffix not in (".json", ".geojson", ".webmanifest"):
-        return
-    for strictly in (True, False) if notebook else (False,):
-        if ((notebook and not before) or not flaw(before, strictly)) and (problem := flaw(after, strictly)):
-            raise ToolError(
-                f"That edit would leave {'an invalid notebook' if strictly else 'invalid JSON'}: {problem}."
-            )
-
-
-def flaw(text: str, notebook: bool) -> str | None:
-    def no_constant(name: str) -> None:
-        raise ValueError(f"{name} is not JSON")
-
-    try:
-        value = json.loads(text, parse_constant=no_constant)
-        if notebook:
-            import nbformat  # slow to import, and rarely needed
-
-            with warnings.catch_warnings(action="ignore"):
-                nbformat.validate(value)
-    except Exception as error:  # nbformat raises many kinds for a notebook of the wrong shape
-        return str(error).split("\n")[0][:200] or type(error).__name__
-    return None
-
-
-def diff(name: str, before: str, after: str) -> str:
-    """A unified diff. Lines far from the change are left out first, which keeps it quick on a large file."""
-    old, new = (re.findall(r"[^\n]*\n|[^\n]+", with_lf(text)) for text in (before, after))
-    head = max(0, common_prefix(old, new) - 3)
-    tail = max(0, common_prefix(old[head:][::-1], new[head:][::-1]) - 6)
-    shown = []
-    for line in difflib.unified_diff(old[head : len(old) - tail], new[head : len(new) - tail], name, name):
-        if line.startswith("@@"):
-            line = re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + head), line)
-        shown.append(line if line.endswith("\n") else line + "\n\\ No newline at end of file\n")
-    return "".join(shown).removesuffix("\n")
-
-
 def edit_tool(workspace: Workspace) -> Tool:
+    # The edit last previewed, by its arguments, so that what is written is exactly what was approved.
     shown: dict[tuple[str, str, str], Edit] = {}
 
     def preview(path: str, old_str: str, new_str: str) -> str:
         shown.clear()
-        edit = shown[path, old_str, new_str] = plan(workspace, path, old_str, new_str)
-        texts = (edit.encoding.decode(data) for data in (edit.before or b"", edit.after))
-        return diff(workspace.name(edit.file), *texts) or f"Create {workspace.name(edit.file)}, empty."
+        edit = plan(workspace, path, old_str, new_str)
+        shown[path, old_str, new_str] = edit
+        name = workspace.name(edit.file)
+        before = edit.encoding.decode(edit.before or b"")
+        after = edit.encoding.decode(edit.after)
+        return diff(name, before, after) or f"Create {name}, empty."
 
     @tool(preview=preview)
     def edit_file(path: str, old_str: str, new_str: str) -> str:
@@ -126,14 +128,12 @@ def edit_tool(workspace: Workspace) -> Tool:
             old_str: The text to replace. It must occur exactly once. Leave it empty to create a new file.
             new_str: The text to put in its place.
         """
-        edit = shown.pop((path, old_str, new_str), None) or plan(workspace, path, old_str, new_str)
-        file = workspace.resolve(path, writing=True)
-        if file != edit.file or (current_bytes(workspace, file, path) if file.exists() else None) != edit.before:
-            raise ToolError(f"{path} changed while this edit waited, so nothing was written. Read it again.")
-        try:
-            workspace.write(file, edit.before, edit.after)
-        except OSError as error:
-            raise ToolError(f"{path} could not be written, and is as it was: {error.strerror or error}.") from None
-        return f"Created {path}." if edit.before is None else f"Edited {path} at line {edit.line}."
+        edit = shown.pop((path, old_str, new_str), None)
+        if edit is None:
+            edit = plan(workspace, path, old_str, new_str)
+        carry_out(workspace, path, edit)
+        if edit.before is None:
+            return f"Created {path}."
+        return f"Edited {path} at line {edit.line}."
 
     return edit_file

@@ -1,31 +1,54 @@
 """read_file: any file, a page at a time, without ever loading a huge one."""
 
 import difflib
-import json
 import mimetypes
 import os
 import re
-import stat
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from agentlab.agent.tools import Tool, ToolError, tool
+from agentlab.toolbox.cells import cells
 from agentlab.toolbox.encoding import Encoding, detect
-from agentlab.toolbox.matching import with_lf
+from agentlab.toolbox.line_ends import with_lf
 from agentlab.toolbox.workspace import MAX_BYTES, Workspace
 
+__all__ = ["PAGE", "as_shown", "cells", "count_lines", "need_file", "page", "page_of_bytes", "read_tool"]
+
 PAGE = 40_000  # characters
+SAMPLE = 65_536  # bytes of a huge file: enough to tell its encoding
 
 
 def need_file(workspace: Workspace, file: Path, path: str) -> os.stat_result:
+    """Insist on an ordinary file. Reading a pipe or a device might never end."""
     if not file.exists():
-        near = [workspace.name(p) for p in islice(file.parent.iterdir(), 2000)] if file.parent.is_dir() else []
-        close = difflib.get_close_matches(workspace.name(file), [n for n in near if not workspace.refusal(n)], 1, 0.7)
-        raise ToolError(f"There is no file called {path}." + "".join(f" Did you mean {name}?" for name in close))
-    if not stat.S_ISREG((status := file.stat()).st_mode):
-        raise ToolError(f"{path} is {'a folder' if file.is_dir() else 'a device, pipe or socket'}, not a file.")
-    return status
+        raise ToolError(f"There is no file called {path}.{suggestion(workspace, file)}")
+    if file.is_dir():
+        raise ToolError(f"{path} is a folder, not a file.")
+    if not file.is_file():
+        raise ToolError(f"{path} is a device, pipe or socket, not a file.")
+    return file.stat()
+
+
+def suggestion(workspace: Workspace, missing: Path) -> str:
+    """Offer a similar name from the same folder, but never one that the agent may not read."""
+    if not missing.parent.is_dir():
+        return ""
+    neighbours = [workspace.name(file) for file in islice(missing.parent.iterdir(), 2000)]
+    readable = [name for name in neighbours if not workspace.refusal(name)]
+    close = difflib.get_close_matches(workspace.name(missing), readable, n=1, cutoff=0.7)
+    if not close:
+        return ""
+    return f" Did you mean {close[0]}?"
+
+
+def as_shown(file: Path, data: bytes, encoding: Encoding, raw: bool = False) -> str:
+    """A file's text as the model sees it. Reading and searching share this, so their line numbers agree."""
+    text = data.removeprefix(encoding.bom).decode(encoding.codec, "replace")
+    text = with_lf(text)
+    if file.suffix == ".ipynb" and not raw:
+        return cells(text)
+    return text
 
 
 def read_tool(workspace: Workspace) -> Tool:
@@ -42,67 +65,85 @@ def read_tool(workspace: Workspace) -> Tool:
         """
         file = workspace.resolve(path)
         size = need_file(workspace, file, path).st_size
+        huge = size > MAX_BYTES
         with file.open("rb") as stream:
-            data = stream.read(MAX_BYTES if size <= MAX_BYTES else 65_536)
-        if (encoding := detect(data)) is None:
-            return f"{path} is a binary file ({mimetypes.guess_type(file.name)[0] or 'type unknown'}, {size:,} bytes)."
-        if size > MAX_BYTES:
+            if huge:
+                data = stream.read(SAMPLE)
+            else:
+                data = stream.read(MAX_BYTES)
+
+        encoding = detect(data)
+        if encoding is None:
+            kind = mimetypes.guess_type(file.name)[0] or "type unknown"
+            return f"{path} is a binary file ({kind}, {size:,} bytes)."
+        if huge:
             if line > 1:
                 raise ToolError(f"{path} has over {MAX_BYTES:,} bytes, too many to count lines in. Use offset.")
             return page_of_bytes(file, size, encoding, offset)
-        text = with_lf(data.removeprefix(encoding.bom).decode(encoding.codec, "replace"))
-        if file.suffix == ".ipynb" and not raw:
-            text = cells(text)
+
+        text = as_shown(file, data, encoding, raw)
+        if not text:
+            return f"({path} is empty)"
         if line > 1:
-            end = next(islice(re.finditer("\n", text), line - 2, None), None)
-            offset = end.end() if end else len(text)
-        return page(text, offset) if text else f"({path} is empty)"
+            offset = start_of_line(text, line)
+        return page(text, offset)
 
     return read_file
 
 
+def start_of_line(text: str, line: int) -> int:
+    """The offset of a line after the first, or the end of the text if it has no such line."""
+    for number, line_end in enumerate(re.finditer("\n", text), 2):
+        if number == line:
+            return line_end.end()
+    return len(text)
+
+
 def page(text: str, offset: int) -> str:
-    start = max(0, len(text) + offset) if offset < 0 else offset
+    """One page, with a foot that says how to get the next."""
+    start = offset
+    if offset < 0:
+        start = max(0, len(text) + offset)
     if start >= len(text):
         raise ToolError(f"That is past the end: the file has {len(text):,} characters in {count_lines(text):,} lines.")
     end = start + PAGE
     if end >= len(text):
         return text[start:]
-    end = text.rfind("\n", end - PAGE // 2, end) + 1 or end
+
+    # Stop at the end of a line, unless that would cost over half the page.
+    last_line_end = text.rfind("\n", end - PAGE // 2, end)
+    if last_line_end >= 0:
+        end = last_line_end + 1
     place = f"line {count_lines(text[:end]):,} of {count_lines(text):,}"
     return f"{text[start:end]}\n[Cut at {place}. For more, read again with offset={end}.]"
 
 
 def count_lines(text: str) -> int:
-    return text.count("\n") + (not text.endswith("\n"))
+    if text.endswith("\n"):
+        return text.count("\n")
+    return text.count("\n") + 1
 
 
 def page_of_bytes(file: Path, size: int, encoding: Encoding, offset: int) -> str:
-    start = max(len(encoding.bom), size + offset if offset < 0 else offset)
-    start -= start % len("\n".encode(encoding.codec))
+    """One page of a file that is too large to load. Here an offset counts bytes."""
+    if offset < 0:
+        offset += size
+    start = max(len(encoding.bom), offset)
+    unit = len("\n".encode(encoding.codec))  # UTF-16 and UTF-32 can only be read from a multiple of 2 or 4
+    start -= start % unit
     if start >= size:
         raise ToolError(f"That is past the end: the file has {size:,} bytes.")
     with file.open("rb") as stream:
         stream.seek(start)
         data = stream.read(PAGE + 3)
-    end = min(PAGE, len(data))
-    while encoding.codec == "utf-8" and end < len(data) and data[end] & 0xC0 == 0x80:
-        end += 1  # finish the character
-    text = data[:end].decode(encoding.codec, "replace").replace("\r\n", "\n")
-    more = f"\n[Cut at byte {start + end:,} of {size:,}. For more, read again with offset={start + end}.]"
-    return text + more * (start + end < size)
 
-
-def cells(text: str) -> str:
-    """A notebook's code and prose, with a little of each output. One that cannot be parsed is shown as it is."""
-    with suppress(ValueError, LookupError, TypeError, AttributeError):
-        shown = []
-        for number, cell in enumerate(json.loads(text)["cells"], 1):
-            shown.append(f"[cell {number}: {cell['cell_type']}]\n{''.join(cell['source'])}")
-            for output in cell.get("outputs", []):
-                data = output.get("data", {})
-                said = "".join(output.get("text") or data.get("text/plain") or output.get("evalue") or "")
-                kinds = ", ".join(data) or output.get("ename") or "text"
-                shown.append(f"[output: {kinds}]\n{said[:500]}{' [cut]' * (len(said) > 500)}".rstrip())
-        return "\n".join(shown) or "(a notebook with no cells)"
-    return text
+    length = min(PAGE, len(data))
+    if encoding.codec == "utf-8":
+        # Finish the last character. Up to three bytes, each from 0x80 to 0xBF, continue one.
+        while length < len(data) and 0x80 <= data[length] <= 0xBF:
+            length += 1
+    text = data[:length].decode(encoding.codec, "replace").replace("\r\n", "\n")
+    end = start + length
+    if end >= size:
+        return text
+    return f"{text}\n[Cut at byte {end:,} of {size:,}. For more, read again with offset={end}.]"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from agentlab import ToolError, Workspace, file_tools
+from agentlab import ToolError, Workspace, file_tools, search_tool
 
 
 def main():
@@ -23,12 +23,15 @@ def main():
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.touch()
         read, listing, edit = file_tools(Workspace(root))
+        search = search_tool(Workspace(root))
         jobs = {
             "read the start of 1 GB": lambda: read("big.log"),
             "read the end of 1 GB": lambda: read("big.log", -5000),
             "refuse to edit 1 GB": lambda: edit("big.log", "a", "b"),
             "list a tree of 100,000": lambda: listing("tree"),
             "list one folder of 100,000": lambda: listing("flat"),
+            "search 10 MB of hits": lambda: search("oven", "edge.log"),
+            "search 10 MB for its end": lambda: search("last", "edge.log"),
             "preview an edit of 10 MB": lambda: edit.preview("edge.log", "last", "end"),
             "explain a miss in 10 MB": lambda: edit("edge.log", "lost", "end"),
         }
