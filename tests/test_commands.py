@@ -1,4 +1,7 @@
+import io
 import socket
+import subprocess
+import sys
 import uuid
 
 import psutil
@@ -7,6 +10,9 @@ import pytest
 from agentlab import Approval, ToolError, Workspace, allow_all, command_tool
 from agentlab.agent.approval import ALWAYS
 from agentlab.course.exercise import fill
+from agentlab.toolbox.commands import Ends
+from agentlab.toolbox.sandbox import JOBS_ENDED
+from agentlab.toolbox.shells import windows_shell
 from tests.helpers import EDIT, scripted
 
 pytestmark = pytest.mark.usefixtures("posix")
@@ -99,3 +105,72 @@ def test_a_denied_edit_cannot_be_made_by_a_command_unasked(folder, tools, option
     for prompt in ["run ls", EDIT, "run echo 1 > a.txt"]:
         agent.run(prompt)
     assert not answers and (folder / "a.txt").read_bytes() == b"one\ntwo\n"
+
+
+def test_commands_run_in_bash_and_the_description_says_so(folder, options):
+    run = command_tool(Workspace(folder), **options)
+    assert run.description.endswith("use the tools for that. The shell is bash.")
+    assert run("echo {a,b}; [[ 1 ]]") == "a b"
+    with pytest.raises(ToolError, match="Exit status 1"):
+        run("false &> log")
+
+
+def test_a_sandbox_without_bash_gets_sh(folder):
+    def small(workspace, argv):
+        if argv[0] != "/bin/sh":
+            return ["false"]
+        return argv
+
+    run = command_tool(Workspace(folder), sandbox=small)
+    assert run.description.endswith(" The shell is /bin/sh, which is POSIX and not bash.")
+    assert not run.always_ask and run("echo $0") == "/bin/sh"
+
+
+def test_on_windows_the_bash_of_git_is_used_and_the_launcher_of_wsl_is_not(folder, monkeypatch):
+    for name in ["System32/bash.exe", "Git/cmd/git.exe", "Git/bin/bash.exe"]:
+        fill(folder.parent, {name: ""})
+        (folder.parent / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder.parent}/System32")
+    assert windows_shell(folder).name == "cmd.exe"
+    monkeypatch.setenv("PATH", f"{folder.parent}/System32:{folder.parent}/Git/cmd")
+    assert windows_shell(folder).program == f"{folder.parent}/Git/bin/bash.exe"
+
+
+@pytest.mark.parametrize("job", ["sleep 9 &", "nohup sleep 9 &> log &", "(sleep 9 &);", "set -m; sleep 9 &"])
+def test_the_model_is_told_of_a_job_that_was_ended(folder, options, job):
+    assert command_tool(Workspace(folder), **options)(f"{job} echo up") == f"up\n{JOBS_ENDED}"
+
+
+@pytest.mark.parametrize("job", ["sleep 0.2 & wait;", "sleep 9 & kill $!;", "cat <(true);"])
+def test_nothing_is_said_of_a_job_that_was_over(folder, options, job):
+    assert command_tool(Workspace(folder), **options)(f"{job} echo up") == "up"
+
+
+@pytest.mark.parametrize("chunk", [7, 65_536])
+@pytest.mark.parametrize(
+    ("printed", "shown"),
+    [
+        (b"\x1b[1;31mFAILED\x1b(B\x1b[m\r\nnext\r\n", "FAILED\nnext"),
+        (b"\x1b]8;;file:///a\x1b\\a.py\x1b]8;;\x07", "a.py"),
+        (b"first\n" + b"\x1b[K 10%\r" * 30_000 + b"error\nlast", "first\nerror\nlast"),
+        (b"1%\x1b[2K\x1b[1G100%\r", "100%"),
+        (b"top\na 1%\nb 1%\n\x1b[2Aa done\nb done\n", "top\na done\nb done"),
+        ("wait ⠋\b⠙\bok".encode(), "wait ok"),
+        (b"\x1b[38;2;100;100;100m.\x1b[0m" * 5_000, "." * 5_000),
+    ],
+    ids=["colour", "link", "bar", "column", "bars", "spinner", "long line"],
+)
+def test_codes_and_redrawn_lines_go_before_the_output_is_clipped(printed, shown, chunk):
+    class Pipe(io.BytesIO):
+        def read(self, size):
+            return super().read(chunk)
+
+    ends = Ends()
+    ends.drain(Pipe(printed))
+    assert ends.text() == shown
+
+
+def test_where_no_program_can_start_there_is_no_sandbox_and_no_need_of_psutil():
+    code = "import sys; sys.modules['psutil'] = None\nfrom agentlab.toolbox import commands\n"
+    code += "sys.platform = 'emscripten'\nprint(commands.why_not())"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "there is no sandbox here\n"

@@ -1,0 +1,115 @@
+"""Starting and ending other programs. Python in a browser can do neither, so psutil is imported only where used."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+GRACE = 0.1  # seconds for a process that is already on its way out
+
+
+@dataclass
+class Ending:
+    status: int | None  # None after a timeout
+    left_jobs: bool  # it finished while something that it had started was still running
+
+
+def can_start() -> bool:
+    return sys.platform not in ("emscripten", "wasi")
+
+
+def probe(argv: list[str]) -> str | None:
+    """Try a program out. None means that it succeeded, and anything else says why it did not."""
+    name = Path(argv[0]).name
+    try:
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
+    except OSError:
+        return f"{name} is not installed"
+    except subprocess.TimeoutExpired:
+        return f"{name} did not answer"
+    if done.returncode == 0:
+        return None
+    return done.stderr.decode(errors="replace").strip() or "it failed to start"
+
+
+def run(
+    argv: list[str] | str, folder: Path, env: dict[str, str], timeout: float, read: Callable[[IO[bytes]], None]
+) -> Ending:
+    """Run a program with no input, and give its output to `read`. All that it started is ended with it."""
+    process = subprocess.Popen(
+        argv,
+        shell=isinstance(argv, str),
+        cwd=folder,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        bufsize=0,
+        start_new_session=True,
+    )
+    reader = threading.Thread(target=read, args=[process.stdout], daemon=True)
+    family: set[Any] = set()  # gathered as we go, since some will leave the process group
+    deadline = time.monotonic() + timeout
+    status = None
+    left_jobs = False
+    try:
+        reader.start()
+        while status is None and time.monotonic() < deadline:
+            try:
+                status = process.wait(0.1)
+            except subprocess.TimeoutExpired:
+                family.update(descendants(process.pid))
+        if status is not None and survivors(process.pid, family):
+            time.sleep(GRACE)
+            family.update(survivors(process.pid, family))
+            left_jobs = bool(survivors(process.pid, family))
+    finally:
+        end(process, family)
+    reader.join(1)
+    return Ending(status, left_jobs)
+
+
+def descendants(pid: int) -> list[Any]:
+    import psutil
+
+    try:
+        return list(psutil.Process(pid).children(recursive=True))
+    except psutil.Error:
+        return []
+
+
+def survivors(leader: int, family: set[Any]) -> list[Any]:
+    """What still runs, of the family and of the session that `leader` began."""
+    import psutil
+
+    members = set(family)
+    if sys.platform != "win32":  # Windows has no sessions
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                if os.getsid(pid) == leader:
+                    members.add(psutil.Process(pid))
+    running = []
+    for member in members:
+        with suppress(psutil.Error):
+            if member.is_running() and member.status() != psutil.STATUS_ZOMBIE:
+                running.append(member)
+    return running
+
+
+def end(process: "subprocess.Popen[bytes]", family: set[Any]) -> None:
+    import psutil
+
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    for member in [process, *family]:
+        with suppress(psutil.Error, OSError):
+            member.kill()
+    process.wait()
