@@ -2,7 +2,7 @@
 
 python3 start.py             open the workbook
 python3 start.py test        run the tests (any further arguments go to pytest)
-python3 start.py lint        run ruff and mypy
+python3 start.py lint        run ruff, mypy and import-linter
 python3 start.py notebooks   run and save every lesson, or those named
 python3 start.py bench       run the benchmarks
 python3 start.py book        build the lessons into a static site
@@ -31,7 +31,7 @@ STAMP = VENV / "agentlab-installed"  # written last, so that an install that was
 PROBE = "import importlib.util as u; assert all(map(u.find_spec, 'agentlab anthropic jupyterlab ipywidgets'.split()))"
 TASKS = {  # name: (the extras that it needs, what it runs)
     "test": ("test,book,hub", [["pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]]),
-    "lint": ("book,lint", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
+    "lint": ("book,lint", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["scripts.layers"]]),
     "notebooks": ("", [["scripts.notebooks"]]),
     "bench": ("test", [["tests.benchmarks"]]),
     "book": ("book", [["scripts.book"]]),

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from agentlab.agent.subagent import delegate_tool
     from agentlab.agent.tools import Tool, ToolError, tool
     from agentlab.course.lab import lesson
-    from agentlab.events import Trace
     from agentlab.experiments.compare import compare
     from agentlab.experiments.embedding import embedding_picker
     from agentlab.experiments.live import model_picker
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from agentlab.toolbox.commands import command_tool
     from agentlab.toolbox.listing import search_tool
     from agentlab.toolbox.workspace import Workspace
+    from agentlab.trace import Trace
     from agentlab.wire.connect import connect
 
 __all__ = [
@@ -56,7 +56,7 @@ _MODULE_OF = {
     "Result": "agent.loop",
     "Tool": "agent.tools",
     "ToolError": "agent.tools",
-    "Trace": "events",
+    "Trace": "trace",
     "Workspace": "toolbox.workspace",
     "allow_all": "agent.approval",
     "command_tool": "toolbox.commands",

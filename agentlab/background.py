@@ -4,6 +4,8 @@ A read from a socket cannot be interrupted from outside. So a thread does the re
 wakes four times a second to show the wait, and to see whether it should go on.
 """
 
+import asyncio
+import inspect
 import queue
 import threading
 import time
@@ -50,6 +52,21 @@ def relay(produce: Callable[[], Iterable[Item]], on_silence: Callable[[float], o
             yield item
     finally:
         given_up.set()
+
+
+def await_if_needed(value: Any) -> Any:
+    """The value itself, or if it came from an `async def`, its result.
+
+    That needs an event loop, and in a notebook this thread's own is busy. So it gets a thread of its own.
+    """
+    if not inspect.isawaitable(value):
+        return value
+
+    async def result() -> Any:
+        return await value
+
+    [outcome] = relay(lambda: [asyncio.run(result())], on_silence=lambda _: None)
+    return outcome
 
 
 def wait_for(inbox: "queue.SimpleQueue[Any]", on_silence: Callable[[float], object]) -> Any:

@@ -1,5 +1,6 @@
 """Usage to tokens and dollars, and an estimate of tokens where nobody has counted them."""
 
+import functools
 import json
 import math
 import re
@@ -8,7 +9,7 @@ from typing import Any
 
 import genai_prices
 
-from agentlab.events import Json
+from agentlab.messages import Json
 
 DEFAULT_MODEL = "claude-haiku-5-5"
 STAND_IN = "scripted-stand-in"
@@ -18,10 +19,9 @@ PRICED_AS = {
     "claude-sonnet-5-6": "claude-sonnet-5-5",
     "claude-opus-5-6": "claude-opus-5-5",
 }
+CLAUDE = re.compile(r"claude-[a-z]+(-\d{1,2}(?![a-z\d])){1,2}")  # its line and its version
 CHARACTERS_PER_TOKEN = 2.5  # Anthropic's figure for its current models
 HIDDEN_PROMPT = 450  # tokens. Anthropic gives about 290 to 675, by model; docs/performance.md says why this.
-TIMING = re.compile(r" in \d+\.\d+s\b")
-PRACTICE_PATH = re.compile(r"""(?:\b[A-Z]:)?[/\\][^\s"']*[/\\]practice[/\\]+\d\d_\w+""")
 
 
 def input_tokens(usage: Json) -> int:
@@ -44,10 +44,32 @@ def dollars(model: str, usage: Json) -> float | None:
         cache_write_1h_tokens=(usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0,
     )
     try:
-        price = genai_prices.calc_price(counts, PRICED_AS.get(model, model), provider_id="anthropic")
+        price = genai_prices.calc_price(counts, listed_name(model), provider_id="anthropic")
     except LookupError:
         return None
     return float(price.total_price)
+
+
+@functools.cache
+def listed_name(model: str) -> str:
+    """A model's name in the price list, without what a gateway or a cloud adds: a prefix, dots, a date or a tag."""
+    name = model
+    found = CLAUDE.search(model.lower().replace(".", "-"))
+    if found:
+        name = found[0]
+    return PRICED_AS.get(name, name)
+
+
+def priced_model(answered: str, asked: str) -> str:
+    """Whose price applies. A gateway may answer under a name of its own, and the limit on dollars must still hold."""
+    if answered and has_price(answered):
+        return answered
+    return asked
+
+
+@functools.cache
+def has_price(model: str) -> bool:
+    return dollars(model, {}) is not None
 
 
 def money(amount: float | None) -> str:
@@ -60,21 +82,13 @@ def money(amount: float | None) -> str:
     return f"${amount:.2f}"
 
 
-def steady(text: str) -> str:
-    """Blank what differs between two runs of one lesson: test timings, and where the practice folder is."""
-    text = TIMING.sub(" in 0.00s", text)
-    if "practice" in text:  # far quicker than the pattern, and this runs on every block
-        text = PRACTICE_PATH.sub("<practice>", text)
-    return text
-
-
 def estimate(value: Any) -> int:
     """Tokens in a text or a JSON value, going by its length. Good for proportions, not for bills."""
     if not value:
         return 0
     if not isinstance(value, str):
         value = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return math.ceil(len(steady(value)) / CHARACTERS_PER_TOKEN)
+    return math.ceil(len(value) / CHARACTERS_PER_TOKEN)
 
 
 def hidden_prompt(tools: Sized | None) -> int:

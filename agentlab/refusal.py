@@ -5,7 +5,7 @@ A model is taught to distrust orders inside a tool result, so a reason that is p
 
 import re
 
-from agentlab.events import Json, text_of
+from agentlab.messages import Json, text_of
 
 WORDING = "I did not approve the {name} call ({id}). {reason}"
 PATTERN = re.compile(r"I did not approve the \S+ call \((?P<id>.*?)\)\. (?P<reason>.*)", re.DOTALL)

@@ -1,8 +1,15 @@
 """The window is the most that a model can read at once. Some servers drop the rest, and do not say so."""
 
+from anthropic import Anthropic
+
 # `connect` leaves a known window among a client's headers, so that an agent that is given only the client finds it.
 HEADER = "x-agentlab-window"
 SMALLEST = 2048  # tokens; no server's window is smaller
+
+
+def window_of(client: Anthropic) -> int:
+    """In tokens, or 0 if it is not known."""
+    return int(str(client.default_headers.get(HEADER, 0)))
 
 
 def shortfall(model: str, sent: int, read: int) -> str:

@@ -149,6 +149,13 @@ def test_a_failing_test_may_be_rerun_after_each_new_edit(values, stop):
     assert playing(calls, tools, approve=allow_all).run("Go.").stop == stop
 
 
+def test_a_failing_test_may_be_rerun_after_a_helpers_edit():
+    tools = [Tool("test", "", OBJECT, lambda: 1 / 0), Tool("edit", "", OBJECT, lambda to: "ok"), delegate_tool()]
+    rounds = [[call("test"), call("delegate", task="Mend."), call("edit", to=to), "Mended."] for to in "1234"]
+    replies = [message(block) for blocks in rounds for block in blocks]
+    assert Agent(mocked(in_turn(*replies)), "m", tools, approve=allow_all).run("Go.").stop == "done"
+
+
 def test_two_edits_to_one_file_in_one_reply(tools, folder):
     edits = [call("edit_file", old, path="a.txt", old_str=old, new_str=old.upper()) for old in ("one", "two")]
     Agent(mocked(in_turn(message(*edits))), "m", tools, approve=allow_all).run("Go.")
@@ -180,7 +187,9 @@ def test_changing_the_tools_or_the_system_prompt_drops_old_thinking(tools):
     assert not any(response["error"] for response in kinds(trace, "response"))
 
 
-@pytest.mark.parametrize(("complaints", "stop", "steps"), [(["red"], "done", 2), ([False] * 9, "unverified", 4)])
+@pytest.mark.parametrize(
+    ("complaints", "stop", "steps"), [(["red"], "done", 2), ([False] * 9, "unverified", 4), ([1] * 9, "unverified", 4)]
+)
 def test_verify_sends_the_agent_back(complaints, stop, steps):
     agent = Agent(mocked(in_turn()), "m", verify=lambda: complaints.pop() if complaints else None)
     result = agent.run("Go.")

@@ -14,7 +14,7 @@ import agentlab
 from agentlab import compare, connect, model_picker
 from agentlab.cli import main
 from agentlab.course import zoo
-from agentlab.experiments import stats
+from agentlab import stats
 from agentlab.experiments.files import load_cases, load_tools
 from agentlab.experiments.report import Report
 from agentlab.wire import sse

@@ -18,7 +18,7 @@ from tests.helpers import EDIT, call, in_turn, kinds, message, mocked, scripted,
 WRITE = call("edit_file", path="a.txt", old_str="one", new_str="a long replacement " * 5)
 
 
-@pytest.mark.parametrize("fault", [*STATUSES, *BROKEN_STREAMS])
+@pytest.mark.parametrize("fault", [*STATUSES, *(name for name in BROKEN_STREAMS if name != "bad_json")])
 def test_a_passing_fault_is_retried_visibly_and_the_edit_runs_once(tools, folder, fault, no_waits, monkeypatch):
     monkeypatch.setattr("agentlab.agent.model.SILENCE", 0.01)
     agent, trace = scripted(tools, {"faults": [fault]}, approve=allow_all)
@@ -43,11 +43,19 @@ def test_a_lasting_fault_runs_nothing_and_is_not_done(tools, folder, fault, stop
     assert agent.run(EDIT).stop == "done" and (folder / "a.txt").read_bytes() == b"1\ntwo\n"
 
 
-@pytest.mark.parametrize(("fault", "said"), [("bad_json", "JSON"), ("ends_early", "early"), ("dropped", "connection")])
+@pytest.mark.parametrize(
+    ("fault", "said"), [("error_event", "Overloaded"), ("ends_early", "early"), ("dropped", "connection")]
+)
 def test_a_retry_names_its_cause(tools, fault, said, no_waits):
     agent, trace = scripted(tools, {"faults": [fault]})
     agent.run("list")
     assert said in kinds(trace, "waiting")[0]["reason"]
+
+
+def test_a_malformed_call_in_a_whole_reply_is_answered_and_not_sent_again(tools, no_waits):
+    agent, trace = scripted(tools, {"faults": ["bad_json"]})
+    assert agent.run("list").steps == 2 and not no_waits
+    assert "not valid JSON" in kinds(trace, "result")[-1]["text"]
 
 
 def test_half_a_call_is_not_run_even_if_the_server_calls_it_whole(tools, folder, no_waits):

@@ -1,6 +1,5 @@
 """How the project is installed, laid out and published."""
 
-import ast
 import os
 import re
 import shutil
@@ -21,7 +20,6 @@ from tests.conftest import need
 from tests.helpers import ROOT, run
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-COMMON = {"background", "cost", "events", "refusal", "stream", "window"}  # modules that any layer may import
 
 
 def test_environment_yml_is_in_step_with_pyproject():
@@ -72,26 +70,6 @@ def test_a_bare_import_reaches_every_public_name_and_the_core_modules():
     paths = "agentlab.cost.dollars, agentlab.wire.rules, agentlab.toolbox.sandbox, agentlab.agent.context.clip"
     done = run([sys.executable, "-c", f"import agentlab; {paths}"])
     assert done.returncode == 0, done.stderr
-
-
-def parts_imported_by(files):
-    """The names, directly under `agentlab`, that these files import from."""
-    imported = set()
-    for file in files:
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("agentlab"):
-                imported.update(f"{node.module}.{alias.name}".split(".")[1] for alias in node.names)
-    return imported
-
-
-@pytest.mark.parametrize(("layer", "allowed"), [("agent", set()), ("wire", {"settings"}), ("toolbox", {"agent"})])
-def test_each_layer_imports_only_what_it_may(layer, allowed):
-    imported = parts_imported_by((ROOT / "agentlab" / layer).glob("*.py"))
-    assert layer in imported <= {layer, *COMMON, *allowed}
-
-
-def test_what_the_layers_share_imports_none_of_them():
-    assert "events" in parts_imported_by(ROOT / f"agentlab/{name}.py" for name in COMMON) <= COMMON
 
 
 @pytest.mark.parametrize("how", ["wheel", "git"])

@@ -24,6 +24,12 @@ LESSONS = [f"{number:02}" for number in range(16)]
 REPLAYED = ["00", "01", "02", "03", "04", "05", "06", "12", "14", "15"]
 RUN_COMMANDS = ["00", "05", "12", "15"]  # the release ran these live only in a sandbox
 
+# The agent's inner workings, which the release's docs said may change, and which no notebook or doc used.
+INTERNAL = {
+    *("agentlab.agent.context.Digest", "agentlab.agent.context.shorter", "agentlab.agent.history.result_block"),
+    *("agentlab.agent.run.Run", "agentlab.agent.run.running", "agentlab.cost.steady"),
+}
+
 # Run by the released package: the parameters of each public function and class, by module.
 LIST_SIGNATURES = """
 import importlib, inspect, json, pkgutil, agentlab
@@ -214,6 +220,8 @@ def test_released_functions_and_classes_take_their_old_arguments(release):
     assert len(lines) > 200
     broken = {}
     for module, name, parameters in map(json.loads, lines):
+        if f"{module}.{name}" in INTERNAL:
+            continue
         thing = getattr(import_module(module), name, None)
         if thing is None:
             broken[f"{module}.{name}"] = "it is gone"

@@ -6,7 +6,7 @@ import pytest
 from anthropic.types import ContentBlockParam
 
 from agentlab import connect, cost
-from agentlab.events import request_bodies
+from agentlab.trace import request_bodies
 from agentlab.wire import message_rules
 from tests.helpers import call, scripted
 

@@ -12,7 +12,7 @@ from rich.console import Console
 from agentlab import Agent, Limits, Tool, Trace, allow_all, connect, file_tools, lesson, read_only
 from agentlab.agent.approval import ALL
 from agentlab.course import stages
-from agentlab.events import request_bodies
+from agentlab.trace import request_bodies
 from agentlab.views import draw, inspector
 from agentlab.views.chatbox import ChatBox
 from agentlab.views.panel import Panel, answer_in

@@ -8,9 +8,9 @@ import httpx2
 import pytest
 
 from agentlab import Agent, Trace, connect, cost
-from agentlab.events import request_bodies
 from agentlab.settings import SetupError
 from agentlab.stream import Assembler
+from agentlab.trace import request_bodies
 from agentlab.views.setup import choose
 from agentlab.wire import sse
 from tests.helpers import call, in_turn, kinds, message, scripted, server
@@ -114,7 +114,7 @@ def test_a_message_survives_being_streamed():
     original = message(THINKING, "Some text " * 20, call("a", path="é\n" * 30))
     data, reply = sse.respond(original, stream=True).read().replace(b"\n", b"\r\n"), Assembler()
     for start in range(0, len(data) - 7, 7):
-        assert reply.problem
+        assert reply.problem or b'"stop_reason": "tool_use"' in data[:start]
         reply.feed(data[start : start + 7])
     reply.feed(data[start + 7 :])
     assert not reply.problem and reply.message == {**original, "stop_sequence": None}

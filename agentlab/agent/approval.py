@@ -1,27 +1,39 @@
-"""Who says yes. An approver takes a Call; only True approves, and a string is the reason for refusing."""
+"""Who says yes (lesson 06). An approver takes a Call. Only True approves, and a string is the reason for refusing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from agentlab.events import Json
+from agentlab.messages import Json
 
 
 @dataclass(frozen=True)
 class Call:
+    """What an approver is shown: the model's ToolCall once its arguments have passed, and a preview."""
+
     id: str
     name: str
     input: Json
-    preview: str = ""
-    always_ask: bool = False
+    preview: str = ""  # what it would do, such as a diff
+    always_ask: bool = False  # no standing permission covers it
+
+
+class NotApproved(Exception):
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
 
 
 Approver = Callable[[Call], bool | str | None]
-ALWAYS, ALL = "<always this tool>", "<all tools>"  # two more answers that `Approval` takes from a person
 MODES = ("ask", "allow-all", "read-only")
+# Two more answers that `Approval` takes from a person:
+ALWAYS = "<always this tool>"
+ALL = "<all tools>"
 
 
 def allow_all(call: Call) -> bool | str:
-    return "This call needs a person's yes each time, and nobody was asked." if call.always_ask else True
+    if call.always_ask:
+        return "This call needs a person's yes each time, and nobody was asked."
+    return True
 
 
 def read_only(call: Call) -> str:
@@ -43,15 +55,20 @@ class Approval:
     def __call__(self, call: Call) -> bool | str | None:
         if self.mode == "read-only":
             return read_only(call)
-        if not call.always_ask and (self.mode == "allow-all" or call.name in self.allowed):
+        standing_permission = self.mode == "allow-all" or call.name in self.allowed
+        if standing_permission and not call.always_ask:
             return True
+
         answer = self.ask(call)
+        if answer is True:
+            return True
         if answer == ALWAYS:
             self.allowed.add(call.name)
-        elif answer == ALL:
+            return True
+        if answer == ALL:
             self.mode = "allow-all"
-        elif answer is not True:
-            # Or a tool that is already allowed could do, unasked, what has just been refused.
-            self.mode, self.allowed = "ask", set()
-            return answer
-        return True
+            return True
+        # A refusal ends every standing permission. Otherwise another tool could do, unasked, what was just refused.
+        self.mode = "ask"
+        self.allowed = set()
+        return answer

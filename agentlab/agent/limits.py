@@ -1,4 +1,4 @@
-"""When to stop a loop that would not stop by itself."""
+"""When to stop a loop that would not stop by itself. Lesson 07 explains each limit."""
 
 import json
 import math
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 from agentlab import cost
-from agentlab.events import Json
+from agentlab.messages import Json
 
 
 class Stop(Exception):
@@ -17,7 +17,8 @@ class Stop(Exception):
 
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(detail)
-        self.reason, self.detail = reason, detail
+        self.reason = reason
+        self.detail = detail
 
 
 @dataclass(frozen=True)
@@ -41,33 +42,48 @@ class Budget:
 
     def __init__(self, limits: Limits, parent: "Budget | None" = None) -> None:
         self.limits = limits
-        self.chain: list[Budget] = [self, *(parent.chain if parent else [])]
-        self.steps, self.tokens = 0, 0
-        self.dollars: float | None = 0.0
-        self.deadline = time.monotonic() + (math.inf if limits.seconds is None else limits.seconds)
+        self.chain: list[Budget] = [self]  # this budget, then its parent's, and so on up
+        if parent:
+            self.chain += parent.chain
+        self.steps = 0
+        self.tokens = 0
+        self.dollars: float | None = 0.0  # None once a model with no known price has answered
+        self.deadline = math.inf
+        if limits.seconds is not None:
+            self.deadline = time.monotonic() + limits.seconds
 
     def spend(self, model: str, usage: Json, steps: int = 1) -> None:
         price = cost.dollars(model, usage)
         for budget in self.chain:
             budget.steps += steps
             budget.tokens += cost.total_tokens(usage)
-            budget.dollars = None if price is None or budget.dollars is None else budget.dollars + price
+            if price is None or budget.dollars is None:
+                budget.dollars = None
+            else:
+                budget.dollars += price
 
     def check(self) -> None:
         """Called before each request, so a run can pass a limit by one request at most."""
-        self.seconds_left()
+        self.check_time()
         for budget in self.chain:
-            for name in ("steps", "tokens", "dollars"):
-                used, limit = getattr(budget, name), getattr(budget.limits, name)
-                if None not in (used, limit) and used >= limit:
-                    amount = cost.money(limit) if name == "dollars" else f"{limit:,} {name}"
-                    raise Stop(name, f"Reached the limit of {amount}.")
+            limits = budget.limits
+            if reached(budget.steps, limits.steps):
+                raise Stop("steps", f"Reached the limit of {limits.steps:,} steps.")
+            if reached(budget.tokens, limits.tokens):
+                raise Stop("tokens", f"Reached the limit of {limits.tokens:,} tokens.")
+            if reached(budget.dollars, limits.dollars):
+                raise Stop("dollars", f"Reached the limit of {cost.money(limits.dollars)}.")
+
+    def check_time(self) -> None:
+        for budget in self.chain:
+            if time.monotonic() >= budget.deadline:
+                raise Stop("seconds", f"Reached the limit of {budget.limits.seconds:g} seconds.")
 
     def seconds_left(self) -> float:
-        first = min(self.chain, key=lambda budget: budget.deadline)
-        if (left := first.deadline - time.monotonic()) <= 0:
-            raise Stop("seconds", f"Reached the limit of {first.limits.seconds:g} seconds.")
-        return left
+        """Raises Stop if there are none."""
+        now = time.monotonic()
+        self.check_time()
+        return min(budget.deadline for budget in self.chain) - now
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -78,11 +94,18 @@ class Budget:
             budget.deadline += time.monotonic() - start
 
 
-class Repeats:
-    """Counts each failing call. Only a change that the run has not made before wipes the counts."""
+def reached(used: float | None, limit: float | None) -> bool:
+    if used is None or limit is None:
+        return False
+    return used >= limit
 
-    def __init__(self, limit: int | None) -> None:
+
+class Repeats:
+    """Notices a model that is stuck: one that makes the same failing call again and again."""
+
+    def __init__(self, limit: int | None, parent: "Repeats | None" = None) -> None:
         self.limit = limit
+        self.parent = parent
         self.failures: Counter[str] = Counter()
         self.changes: set[str] = set()
 
@@ -90,8 +113,15 @@ class Repeats:
         call = json.dumps([name, arguments], sort_keys=True)
         if failed:
             self.failures[call] += 1
-            if self.limit is not None and self.failures[call] >= self.limit:
+            if reached(self.failures[call], self.limit):
                 raise Stop("repeats", f"The same {name} call failed {self.failures[call]} times.")
-        elif changed and call not in self.changes:
+        elif changed:
+            self.note_change(call)
+
+    def note_change(self, call: str) -> None:
+        """After a new edit, a test that failed is worth running again. After the same old edit, it is not."""
+        if call not in self.changes:
             self.changes.add(call)
             self.failures.clear()
+        if self.parent:  # a sub-agent's edit counts for whoever delegated it
+            self.parent.note_change(call)

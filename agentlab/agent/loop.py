@@ -1,22 +1,30 @@
-"""The agent: a model, a loop, and the tools that the loop runs for it."""
+"""The agent: a model, a loop, and the tools that the loop runs for it. `run` sets things up, and `_loop` is lesson 02."""
 
-import itertools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
+from dataclasses import dataclass
 
 import anthropic
 
-from agentlab import window
-from agentlab.agent import history, model
-from agentlab.agent.approval import Approver
-from agentlab.agent.context import DEFAULT_CONTEXT, Context, shorter
+from agentlab.agent import history
+from agentlab.agent.approval import Approver, Call, NotApproved, read_only
+from agentlab.agent.asking import Asker, check_options
+from agentlab.agent.context import DEFAULT_CONTEXT, Context, clip, fit_to_window
 from agentlab.agent.limits import Limits, Stop
-from agentlab.agent.run import Run, running
-from agentlab.agent.tools import Tool
-from agentlab.cost import estimate, hidden_prompt, input_tokens
-from agentlab.events import Json, Listener, text_of
+from agentlab.agent.reply import Reply, ToolCall
+from agentlab.agent.run import Run, holding, running
+from agentlab.agent.tools import Outcome, Tool, check_names, describe_error, find_tool
+from agentlab.background import await_if_needed
+from agentlab.messages import Json, encodable
+from agentlab.records import Listener
+from agentlab.window import window_of
 
-SEND_BACKS = 3  # how often `verify` may reject "done", or a server pause its turn, in one run
+SEND_BACKS = 3  # how often `verify` may reject "done" in one run
+MODEL_REFUSED = "refusal"  # the API's stop reason for a model that will not go on
+PAUSES = 3  # how often in a row a server may pause its turn
+
+at_work: ContextVar["Agent | None"] = ContextVar("at_work", default=None)  # lets `delegate` find whom to copy
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,12 @@ class Result:
 
 
 class Agent:
+    """Lesson 02's loop, with what the later lessons add. Only the client and the model are needed.
+
+    `approve` is asked before any change (lesson 06), `limits` end a runaway (07), `context` keeps the history short
+    (09; None switches that off), and `verify` checks "done" (12). `on_event` hears of each thing that happens.
+    """
+
     def __init__(
         self,
         client: anthropic.Anthropic,
@@ -43,120 +57,159 @@ class Agent:
         verify: Callable[[], bool | str | None] | None = None,
         on_event: Listener | None = None,
         max_tokens: int = 16_000,
+        options: Json | None = None,
     ) -> None:
         self.client = client.with_options(max_retries=0)  # the SDK's own waits are silent, and have no limit
-        self.model, self.tools, self.system, self.max_tokens = model, list(tools), system, max_tokens
-        self.approve, self.verify, self.on_event = approve, verify, on_event
-        self.limits, self.context = limits or Limits(), context or Context()
+        self.model = model
+        self.tools = list(tools)
+        self.system = system
+        self.approve = approve
+        self.limits = limits or Limits()
+        self.context = context or Context()
+        self.verify = verify
+        self.on_event = on_event
+        self.max_tokens = max_tokens
+        self.options = dict(options or {})  # more arguments for each request, such as `thinking`
         self.messages: list[Json] = []
-        self._settings: Json = {}
-        self._counted = (0, 0)  # the last request's size in tokens, and how many messages it held
-        names = [tool.name for tool in self.tools]
-        if twice := {name for name in names if names.count(name) > 1}:
-            raise ValueError(f"Two tools are called {twice.pop()!r}. Each needs its own name.")
-
-    def _loop(self, run: Run) -> None:
-        send_backs = itertools.count(1)
-        while True:
-            reply = self._ask(run)
-            reason, content = reply["stop_reason"], reply["content"]
-            calls = [block for block in content if block["type"] == "tool_use"]
-            run.text = text_of(content).strip()
-            if reason == "tool_use" and calls:
-                run.carry_out(content, calls)
-                continue
-            if reason in ("refusal", "schema_enforcement_failed"):
-                raise Stop(reason, "The model's reply was withheld. Reword the request, or change the model.")
-            self.messages += history.assistant(content, calls=False)
-            if reason == "pause_turn" and next(send_backs) <= SEND_BACKS:
-                continue
-            if calls or reason not in ("end_turn", "stop_sequence"):
-                self.messages.append(history.note(f"That reply was cut short ({reason}). No call in it was run."))
-                cause = "incomplete" if reason in ("end_turn", "stop_sequence", "tool_use") else reason
-                raise Stop(cause, "The reply was cut short, so no call in it was run.")
-            complaint = self.verify() if self.verify else None
-            if complaint in (None, True, ""):
-                return
-            self.messages.append(history.note(history.encodable(f"Not done: the check failed.\n{complaint or ''}")))
-            if next(send_backs) > SEND_BACKS:
-                raise Stop("unverified", "The model says that it is done, but the check still fails.")
+        self._last_preamble: Json | None = None
+        check_names(self.tools)
+        check_options(self.options)
 
     def run(self, prompt: str) -> Result:
         """Work on a prompt until it is done or something stops it. However it ends, the next run can follow."""
         if not isinstance(prompt, str) or not prompt.strip():
             raise ValueError("The prompt must be text, and not blank.")
-        self._bind()
-        before, stop, detail = list(self.messages), "error", ""
-        with running(self) as run:
+        with self._new_run() as run, holding(at_work, self):
+            asker = self._asker(run)
+            before = list(self.messages)
+            stop = "error"  # unless we learn better
+            detail = ""
             try:
-                run.emit("started")
-                self.messages.append(history.user(history.encodable(prompt)))
-                self._loop(run)
+                run.emit({"kind": "started"})
+                history.add_prompt(self.messages, prompt)
+                self._loop(asker, run)
                 stop = "done"
             except Stop as ended:
-                stop, detail = ended.reason, ended.detail
+                stop = ended.reason
+                detail = ended.detail
             except KeyboardInterrupt:
                 stop = "interrupted"
                 raise
             finally:
-                if stop in ("error", "refusal", "context") and not run.acted:
-                    self.messages[:] = before  # kept, this prompt would sink every later one
-                elif stop == "refusal":
-                    history.withhold_results(self.messages)
-                run.emit("stopped", stop=stop, detail=detail)
+                self._remove_cause(stop, run, before)
+                run.emit({"kind": "stopped", "stop": stop, "detail": detail})
         return Result(run.text, stop, detail, run.budget.steps, run.budget.tokens, run.budget.dollars)
+
+    def _loop(self, asker: Asker, run: Run) -> None:
+        """Ask, add the reply, carry out each call, add its result, and go round."""
+        while True:
+            run.budget.check()  # lesson 07: raises Stop at a limit
+            reply = asker.ask(self.messages)  # lessons 08 and 09: retries, and shortens a long history
+            history.add_reply(self.messages, reply)  # with a "Not run" result for each call, in case of Ctrl-C
+            run.note_reply(reply)
+            for call in reply.calls:  # there are none if the reply was cut off
+                outcome = self._carry_out(call, run)
+                history.set_result(self.messages, call, outcome)  # in place of "Not run"
+                run.note_result(call, outcome)  # lesson 07: raises Stop if one call keeps failing
+            if reply.calls:
+                continue
+            if self._may_finish(reply, run):  # lessons 08 and 12: was the reply whole, and is the work done?
+                return
+
+    def _carry_out(self, call: ToolCall, run: Run) -> Outcome:
+        """The path of one call: find, check, approve, run.
+
+        An error at any step, even in the approver, becomes text for the model. Ctrl-C is not caught: it ends the run.
+        """
+        run.budget.check_time()
+        run.emit({"kind": "call", "id": call.id, "name": call.name, "input": call.input})
+        try:
+            tool = find_tool(self.tools, call.name)
+            arguments = tool.arguments_of(call)
+            if not tool.read_only:
+                self._get_approval(tool, call, arguments, run)  # lesson 06: raises NotApproved
+            history.mark_running(self.messages, call)
+            run.emit({"kind": "running", "id": call.id})
+            outcome = Outcome(tool.run(arguments), changed=not tool.read_only)
+        except NotApproved as denial:
+            outcome = Outcome("Not approved, so nothing was done.", failed=True, reason=denial.reason)
+        except (Exception, SystemExit) as error:
+            outcome = Outcome(describe_error(error), failed=True)
+        outcome.text = clip(outcome.text, run.context.clip)  # lesson 09
+        outcome.text = encodable(outcome.text)  # one broken character would spoil every later request
+        return outcome
+
+    def _get_approval(self, tool: Tool, call: ToolCall, arguments: Json, run: Run) -> None:
+        preview = ""
+        if tool.preview:
+            preview = encodable(await_if_needed(tool.preview(**arguments)))
+        run.emit({"kind": "preview", "id": call.id, "text": preview})
+        approve = self.approve or read_only  # with nobody to ask, use the approver that always says no
+        with run.budget.paused():
+            answer = await_if_needed(approve(Call(call.id, tool.name, arguments, preview, tool.always_ask)))
+        approved = answer is True
+        reason = ""
+        if isinstance(answer, str):
+            reason = answer
+        run.emit({"kind": "decision", "id": call.id, "approved": approved, "reason": reason})
+        if not approved:
+            raise NotApproved(reason)
+
+    def _may_finish(self, reply: Reply, run: Run) -> bool:
+        """The reply has no call to carry out. False sends the loop round again, and Stop ends it as a failure."""
+        if reply.withheld:
+            raise Stop(reply.stop_reason, "The model's reply was withheld. Reword the request, or change the model.")
+        if reply.paused and run.pauses <= PAUSES:
+            return False  # the server's own tools are still at work, and it carries on when asked again
+        if not reply.finished:
+            history.add_note(self.messages, f"That reply was cut short ({reply.stop_reason}). No call in it was run.")
+            raise Stop(reply.stop_reason, "The reply was cut short, so no call in it was run.")
+        return self._passes_check(run)
+
+    def _passes_check(self, run: Run) -> bool:
+        """`verify` passes the work by returning None or True. Anything else is its complaint."""
+        if self.verify is None:
+            return True
+        complaint = await_if_needed(self.verify())
+        if complaint is None or complaint is True or complaint == "":
+            return True
+        history.add_note(self.messages, f"Not done: the check failed.\n{complaint or ''}")
+        run.failed_checks += 1
+        if run.failed_checks > SEND_BACKS:
+            raise Stop("unverified", "The model says that it is done, but the check still fails.")
+        return False
+
+    def _remove_cause(self, stop: str, run: Run, before: list[Json]) -> None:
+        """Whatever made a request fail would be sent again with every later one, so it has to go."""
+        if stop in ("error", "context", MODEL_REFUSED) and not run.made_calls:
+            history.replace(self.messages, before)  # it was the prompt
+        elif stop == MODEL_REFUSED:
+            history.withhold_results(self.messages)  # it was something that a tool returned
 
     def compact(self) -> bool:
         """Have the model summarise the history now. False means that nothing was freed, and nothing changed."""
-        self._bind()
-        with running(self) as run:
+        if not self.messages:
+            return False
+        with self._new_run() as run:
             try:
-                return bool(self.messages) and self._shorten(run, Context(summarise_at=0, keep=0))
+                return self._asker(run).shorten(self.messages, Context(summarise_at=0, keep=0))
             except Stop:
                 return False
 
-    def _bind(self) -> None:
-        """Thinking is bound to the system prompt and the tools. If they have changed, it has to go."""
-        settings = {"system": self.system, "tools": [tool.spec() for tool in self.tools]}
-        settings = history.encodable({name: value for name, value in settings.items() if value})
-        if settings != self._settings or self._counted == (0, 0):
-            self.messages[:] = history.without_thinking(self.messages)
-        self._settings, self._counted = settings, (estimate(settings) + hidden_prompt(self.tools), 0)
+    def _new_run(self) -> AbstractContextManager[Run]:
+        context = fit_to_window(self.context, window_of(self.client))
+        return running(self.limits, context, self.on_event)
 
-    def _ask(self, run: Run) -> Json:
-        run.budget.check()
-        self._shorten(run, self._fitted_context())
-        request: Json = {"model": self.model, "max_tokens": self.max_tokens, **self._settings}
-        if self.context.cache:
-            request["cache_control"] = {"type": "ephemeral"}
-        while True:
-            try:
-                reply = model.ask(self.client, {**request, "messages": list(self.messages)}, run.budget, run.emit)
-            except model.TooLong:
-                if not self._shorten(run, self.context, urgent=True):
-                    raise Stop("context", "The history does not fit the window, and cannot be shortened.") from None
-            else:
-                tokens = input_tokens(reply.get("usage") or {})
-                if warning := window.shortfall(self.model, self._size(), tokens):
-                    run.emit("warning", text=warning)
-                elif tokens:
-                    self._counted = (tokens, len(self.messages))
-                return reply
-
-    def _size(self) -> int:
-        return self._counted[0] + estimate(self.messages[self._counted[1] :])
-
-    def _fitted_context(self) -> Context:
-        """Where the window is known, act before it is full, and leave room for the reply."""
-        tokens = int(str(self.client.default_headers.get(window.HEADER, 0)))
-        most = {"clip": tokens * 3 // 4, "mask_at": tokens * 6 // 10, "summarise_at": tokens * 7 // 10}
-        lowered = {name: n for name, n in most.items() if tokens and n < (getattr(self.context, name) or 0)}
-        return replace(self.context, **lowered)  # type: ignore[arg-type]
-
-    def _shorten(self, run: Run, context: Context, urgent: bool = False) -> bool:
-        size = self._size()
-        for how, messages in shorter(self.messages, size, context, run.summarise, urgent):
-            self.messages[:], self._counted = messages, (estimate(self._settings) + hidden_prompt(self.tools), 0)
-            run.emit("compacted", how=how, before=size, after=self._counted[0] + estimate(messages))
-            return True
-        return False
+    def _asker(self, run: Run) -> Asker:
+        preamble: Json = {}  # what goes ahead of the messages in every request
+        if self.system:
+            preamble["system"] = self.system
+        if self.tools:
+            preamble["tools"] = [tool.spec() for tool in self.tools]
+        preamble = encodable(preamble)
+        if preamble != self._last_preamble:
+            # A model's thinking blocks are tied to the system prompt and the tools. With others, the API refuses them.
+            history.drop_thinking(self.messages)
+        self._last_preamble = preamble
+        settings = {"model": self.model, "max_tokens": self.max_tokens, **preamble, **self.options}
+        return Asker(self.client, settings, run)

@@ -18,15 +18,17 @@ from agentlab.course import lessons
 from agentlab.course.exercise import Exercise, Function, fill, notice
 from agentlab.course.shell import lesson_command_tool
 from agentlab.course.watching import Watcher, one_line_errors, widget
-from agentlab.events import HEADER, appender, is_kept
 from agentlab.experiments import replay
 from agentlab.experiments.compare import Case, Tools
 from agentlab.experiments.embedding import Ranker, SharedWords, embedding_picker
+from agentlab.experiments.workbench import Workbench
+from agentlab.jsonl import appender
+from agentlab.records import is_kept
 from agentlab.settings import SetupError
 from agentlab.toolbox.workspace import Workspace, back_up
+from agentlab.trace import HEADER
 from agentlab.views import setup, style
 from agentlab.views.panel import attended
-from agentlab.views.workbench import Workbench
 from agentlab.wire.connect import Link, connect
 
 FORM_LESSON = "00_start"

@@ -8,11 +8,13 @@ from typing import Any
 
 import anthropic
 
+from agentlab.agent import history
 from agentlab.agent.approval import Call
 from agentlab.agent.loop import Agent
 from agentlab.course.exercise import notice
-from agentlab.events import AGENT_NOTE, Json, Trace
+from agentlab.messages import AGENT_NOTE, Json
 from agentlab.settings import SetupError
+from agentlab.trace import Trace
 from agentlab.views import inspector, style
 from agentlab.views.chatbox import ChatBox
 from agentlab.views.kept import Kept, needs_running
@@ -149,12 +151,12 @@ class Partner:
     def take_back(self) -> str:
         assert self._undo is not None
         said = self._undo()
-        news = f"{AGENT_NOTE}The user asked to take an edit back. {said}"
+        news = f"The user asked to take an edit back. {said}"
         agent = getattr(self._send, "__self__", None)
         if isinstance(agent, Agent):
-            agent.messages.append({"role": "user", "content": news})
+            history.add_note(agent.messages, news)
         else:  # a learner's own function keeps its history out of reach, so the news goes with the next message
-            self._untold.append(news)
+            self._untold.append(AGENT_NOTE + news)
         return said
 
 

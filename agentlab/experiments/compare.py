@@ -7,8 +7,8 @@ from typing import Any
 
 from agentlab.agent.tools import Tool
 from agentlab.cost import estimate, hidden_prompt
-from agentlab.events import Json
 from agentlab.experiments.report import Report, Trial
+from agentlab.messages import Json
 
 Tools = Iterable[Tool | Json]
 Case = tuple[str, str | None]

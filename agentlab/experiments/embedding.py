@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from agentlab.events import Json
+from agentlab.messages import Json
 from agentlab.settings import SetupError, setting
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"

@@ -8,8 +8,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from agentlab.events import Json
 from agentlab.experiments.compare import Case, spec
+from agentlab.messages import Json
 from agentlab.toolbox.encoding import detect
 
 PROMPT_COLUMN = ("prompt", "prompts", "query", "question", "request", "input")

@@ -16,8 +16,9 @@ from tqdm.auto import tqdm
 from agentlab import cost
 from agentlab.agent.limits import Budget, Limits, Stop
 from agentlab.agent.model import TooLong, ask
-from agentlab.events import Json, appender, read_lines
 from agentlab.experiments.compare import Pick
+from agentlab.jsonl import appender, read_lines
+from agentlab.messages import Json
 from agentlab.settings import SetupError, home
 from agentlab.wire.connect import NOWHERE, advice
 
@@ -93,17 +94,20 @@ class ModelPicker:
             return Pick(error=str(error) or "The tools do not fit the model's window.")
         except (anthropic.BadRequestError, anthropic.APIConnectionError) as error:
             return Pick(error=advice(error))
-        if reply.get("model") == cost.STAND_IN:
+        if reply.model == cost.STAND_IN:
             raise SetupError(NOT_LIVE)
-        if reply["stop_reason"] not in ("tool_use", "end_turn"):
-            return Pick(error=f"The reply stopped with {reply['stop_reason']}.")
-        if (call := next((block for block in reply["content"] if block["type"] == "tool_use"), None)) is None:
+        if reply.stop_reason not in ("tool_use", "end_turn"):
+            return Pick(error=f"The reply stopped with {reply.stop_reason}.")
+        if not reply.calls:
             return Pick()
-        schema = next((tool["input_schema"] for tool in tools if tool["name"] == call["name"]), False)
+        call = reply.calls[0]
+        if call.flaw:
+            return Pick(call.name, fits=False)
+        schema = next((tool["input_schema"] for tool in tools if tool["name"] == call.name), False)
         try:
-            return Pick(call["name"], jsonschema_rs.validator_for(schema, offline=True).is_valid(call["input"]))
+            return Pick(call.name, jsonschema_rs.validator_for(schema, offline=True).is_valid(call.input))
         except (ValueError, jsonschema_rs.ReferencingError):  # a schema that cannot be applied must not cost the pick
-            return Pick(call["name"])
+            return Pick(call.name)
 
 
 def model_picker(

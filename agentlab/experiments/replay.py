@@ -9,7 +9,7 @@ from agentlab.agent.context import Context
 from agentlab.agent.limits import Limits
 from agentlab.agent.loop import Agent
 from agentlab.agent.tools import Tool
-from agentlab.events import Trace, request_bodies
+from agentlab.trace import Trace, request_bodies
 from agentlab.views import style
 from agentlab.wire import standin
 from agentlab.wire.connect import connect

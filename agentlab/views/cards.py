@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from agentlab.events import Json
+from agentlab.messages import Json
 
 NOT_SENT = "not sent to the model"
 

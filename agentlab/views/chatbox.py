@@ -9,7 +9,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from agentlab.events import Json
+from agentlab.messages import Json
 from agentlab.views import draw, interrupts, style
 from agentlab.views.controls import Entry
 from agentlab.views.kept import Kept, needs_running

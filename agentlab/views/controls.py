@@ -10,7 +10,7 @@ from pathlib import Path
 import anywidget
 import traitlets
 
-from agentlab.events import Json
+from agentlab.messages import Json
 
 
 def script(name: str) -> str:

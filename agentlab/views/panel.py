@@ -14,7 +14,9 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from agentlab.agent.approval import ALL, ALWAYS, Call
-from agentlab.events import Json, Trace, is_kept, strand
+from agentlab.messages import Json
+from agentlab.records import is_kept
+from agentlab.trace import Trace, strand
 from agentlab.views import draw, style
 from agentlab.views.controls import Answers
 from agentlab.views.interrupts import interruptible

@@ -1,10 +1,14 @@
 """A trace, retold as the cards and bars that every view draws. Each record is handled once, as it comes."""
 
+import json
 from collections.abc import Iterable
+from typing import cast
 
 from agentlab import cost
-from agentlab.events import AGENT_NOTE, Json, blocks, is_thinking, text_of
+from agentlab import records as kinds
+from agentlab.messages import Json, blocks, is_fold, is_note, is_thinking, text_of
 from agentlab.views.cards import NOT_SENT, Bar, Card, Sent, Step
+from agentlab.wire.steady import steady
 
 __all__ = ["Bar", "Card", "Sent", "Step", "Story", "size_of"]
 
@@ -17,8 +21,13 @@ def size_of(message: Json) -> int:
 
 def fixed_size(settings: Json) -> int:
     """Estimated tokens of what goes ahead of the messages in every request."""
+    size = cost.estimate(settings.get("system"))
     tools = settings.get("tools")
-    return cost.estimate(tools) + cost.hidden_prompt(tools) + cost.estimate(settings.get("system"))
+    if tools:
+        size += cost.estimate(steady(json.dumps(tools, separators=(",", ":"))))
+    if "claude" in str(settings.get("model")):
+        size += cost.hidden_prompt(tools)
+    return size
 
 
 class Story:
@@ -40,6 +49,7 @@ class Story:
         self._sent: dict[int, Sent] = {}
         self._steps: dict[tuple[int, str], Step] = {}
         self._outgoing: list[Step] = []  # the steps whose results the latest request was the first to carry
+        self._uncalled: dict[int, list[Step]] = {}  # by depth: the latest reply's steps that have not begun
         self._runs: list[int] = []
         self._depth = 0
         self._mark = ""
@@ -49,35 +59,58 @@ class Story:
             self.add(record)
 
     def add(self, record: Json) -> None:
-        kind = record["kind"]
-        if kind == "request":
-            self._request(record)
-        elif kind == "response" and record["n"] in self._sent:
-            self._response(record, self._sent[record["n"]])
-        elif kind == "text" and self.typing is not None:
-            self.typing += record["text"]
+        self._tell(cast(kinds.Record, record))
+
+    def _tell(self, record: kinds.Record) -> None:
+        match record["kind"]:
+            case "request":
+                self._request(record)
+            case "response":
+                self._response(record)
+            case "text":
+                self._typed(record["text"])
+            case "silent":
+                if record["n"] == self.awaited:
+                    self.silence = record["seconds"]
+            case "started":
+                self._started(record)
+            case "stopped":
+                self._stopped(record)
+            case "waiting":
+                self.note(f"{record['reason']}: trying again in {record['seconds']:g} s.")
+            case "warning":
+                if not self._warned:  # the transport and the agent may both notice one fault
+                    self.note(record["text"])
+                self._warned = True
+            case "undone":
+                self.note(record["text"])
+            case "summarising":
+                self._summarising = True
+            case "summarised":
+                self._summarising = False
+                if not record["ok"]:
+                    self.note("The summary failed, so the history stays as it was.")
+            case "compacted":
+                self._compacted(record)
+            case "call":
+                self._called(record["id"])
+            case "preview" | "decision" | "result":
+                self._step(record)
+            case "running" | "history":
+                pass  # nothing to draw
+            case _:
+                kinds.unknown(record)
+
+    def _typed(self, text: str) -> None:
+        if self.typing is not None:
+            self.typing += text
             self.silence = 0
-        elif kind == "silent" and record["n"] == self.awaited:
-            self.silence = record["seconds"]
-        elif kind == "started":
-            self._started(record)
-        elif kind == "stopped":
-            self._stopped(record)
-        elif kind == "waiting":
-            self.note(f"{record['reason']}: trying again in {record['seconds']:g} s.")
-        elif kind == "warning" and not self._warned:  # the transport and the agent may both notice one fault
-            self._warned = True
-            self.note(record["text"])
-        elif kind == "undone":
-            self.note(record["text"])
-        elif kind in ("summarising", "summarised"):
-            self._summarising = kind == "summarising"
-            if record.get("ok") is False:
-                self.note("The summary failed, so the history stays as it was.")
-        elif kind == "compacted":
-            self._compacted(record)
-        elif kind in ("preview", "decision", "result"):
-            self._step(record)
+
+    def _called(self, call_id: str) -> None:
+        """Calls are carried out in order. Going by that, we follow an agent that had to give a call a new id."""
+        waiting = self._uncalled.get(self._depth)
+        if waiting:
+            self._steps[self._depth, call_id] = waiting.pop(0)
 
     def note(self, text: str, role: str = "note") -> None:
         self.cards.append(Card(role, text, depth=self._depth))
@@ -98,13 +131,13 @@ class Story:
         for step in self._outgoing:
             step.fate = fate
 
-    def _started(self, record: Json) -> None:
+    def _started(self, record: kinds.Started) -> None:
         if record["parent"] not in self._runs:
             self._runs = []
         self._runs.append(record["run"])
         self._depth = len(self._runs) - 1
 
-    def _stopped(self, record: Json) -> None:
+    def _stopped(self, record: kinds.Stopped) -> None:
         if record["stop"] not in ("done", "error"):
             self.note(f"Stopped: {record['stop']}. {record['detail']}".strip())
         if self._depth and self.bars and self.bars[-1].depth == self._depth:
@@ -114,14 +147,14 @@ class Story:
         self.typing = None
         self.silence = 0
 
-    def _compacted(self, record: Json) -> None:
+    def _compacted(self, record: kinds.Compacted) -> None:
         self._mark = f"{record['how']}: {record['before']:,} → {record['after']:,} tokens"
         self.note(f"History {self._mark} (estimated).")
         for (depth, _), step in self._steps.items():
             if depth == self._depth and step.fate == NOT_SENT:
                 step.fate = "folded into the shortened history"
 
-    def _step(self, record: Json) -> None:
+    def _step(self, record: kinds.Preview | kinds.Decision | kinds.Result) -> None:
         step = self._steps.get((self._depth, record.get("id", "")))
         if step is None:
             return
@@ -135,7 +168,7 @@ class Story:
         else:
             step.decision = "denied"
 
-    def _request(self, record: Json) -> None:
+    def _request(self, record: kinds.Request) -> None:
         base = self._sent.get(record["base"], Sent(0, [], 0))
         self._sent[record["n"]] = measure(record, base)
         keep = record["keep"]
@@ -169,8 +202,10 @@ class Story:
                 self._call(block, card)
             elif block.get("type") == "tool_result":
                 self._result(block, card, index)
-        if card.role == "user" and (self._summarising or card.text.startswith(AGENT_NOTE)):
+        if card.role == "user" and (self._summarising or is_note(message) or is_fold(message)):
             card.role = "agent"
+        if card.role == "assistant":
+            self._uncalled[self._depth] = list(card.steps)
         if card.text or card.steps or card.role == "assistant":
             self.cards.append(card)
 
@@ -193,7 +228,10 @@ class Story:
         card.follows_results = True
         self._outgoing.append(step)
 
-    def _response(self, record: Json, sent: Sent) -> None:
+    def _response(self, record: kinds.Response) -> None:
+        sent = self._sent.get(record["n"])
+        if sent is None:
+            return  # its request came before this story began
         message = record["message"]
         if record["n"] == self.awaited:
             self.end_wait()
@@ -277,7 +315,7 @@ class Story:
         return [*self.cards[:3], gap, *self.cards[-3:]]
 
 
-def measure(request: Json, base: Sent) -> Sent:
+def measure(request: kinds.Request, base: Sent) -> Sent:
     """Estimate the parts of a request, given those of the request that it builds on."""
     keep = request["keep"]
     added = request["add"]

@@ -2,7 +2,7 @@
 
 import anthropic
 
-from agentlab.events import Trace
+from agentlab.trace import Trace
 
 NO_WORKSPACE = (
     "This key belongs to no workspace. Make a key inside a workspace in the Claude Console, or set "

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from agentlab import cost
-from agentlab.events import Json
+from agentlab.messages import Json
 from agentlab.wire.parts import canonical, digest, parts
+from agentlab.wire.steady import steady
 
 MIN_CACHED = 512  # tokens, on current models. A mark on a shorter prefix is ignored, with no error.
 OLDER_MINIMUMS = {"claude-sonnet-5": 1024, "claude-sonnet-4-6": 1024, "claude-haiku-4-5": 4096}
@@ -25,7 +26,7 @@ def prefixes_of(body: Json) -> list[Prefix]:
     tokens = cost.hidden_prompt(body.get("tools"))
     prefixes = []
     for role, part in parts(body):
-        text = canonical(part)
+        text = steady(canonical(part))
         key = digest(key, role, text)
         if role not in ("tools", "system"):
             # Changing either of these loses the cached messages, but not the tools or the system prompt.

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import anthropic
 
-from agentlab.events import Trace
 from agentlab.settings import SetupError, announce, number, setting
+from agentlab.trace import Trace
 from agentlab.window import HEADER as WINDOW_HEADER
 from agentlab.wire import sources
 from agentlab.wire.advice import advice

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import httpx2
 
-from agentlab.events import Json
+from agentlab.messages import Json
 from agentlab.wire import sse
 
 STATUSES = {"429": "rate_limit_error", "500": "api_error", "529": "overloaded_error"}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agentlab.events import Json, blocks, is_thinking, text_of
+from agentlab.messages import Json, blocks, is_thinking, text_of
 from agentlab.wire.parts import invalid, need, turns
 
 FIELDS = {  # a block's required fields, then its optional ones

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 import anthropic
 import httpx2
 
-from agentlab.events import Json
+from agentlab.messages import Json
 from agentlab.settings import SetupError, number, setting
 from agentlab.wire.network import Send, http_client
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from agentlab.events import Json, blocks
+from agentlab.messages import Json, blocks
 
 
 class Invalid(Exception):

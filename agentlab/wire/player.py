@@ -3,7 +3,7 @@
 from typing import Any
 
 from agentlab import refusal
-from agentlab.events import AGENT_NOTE, Json, text_of
+from agentlab.messages import Json, text_of, typed_by_user
 from agentlab.wire.parts import turns
 from agentlab.wire.scripts import Got, Use
 
@@ -15,10 +15,11 @@ def read_history(body: Json) -> tuple[str, str, list[list[Got]]]:
     earlier: list[str] = []
     answers: list[list[Got]] = []
     calls: list[str] = []
+    typed = [block for message in body["messages"] for block in typed_by_user(message)]
     for _, role, blocks in turns(body["messages"]):
         content = refusal.reasons_in_results(blocks)  # a script gets a refusal and its reason as one answer
         texts = [words_in(block) for block in content]
-        asked = [index for index, block in enumerate(content) if is_prompt(block)]
+        asked = [index for index, block in enumerate(content) if is_prompt(block, typed)]
         if role == "assistant":
             calls = [block["id"] for block in content if block["type"] == "tool_use"]
         elif role == "user" and asked:
@@ -35,10 +36,10 @@ def read_history(body: Json) -> tuple[str, str, list[list[Got]]]:
     return prompt, "\n".join(earlier), answers
 
 
-def is_prompt(block: Json) -> bool:
+def is_prompt(block: Json, typed: list[Json]) -> bool:
     if block["type"] != "text":
         return False
-    return not block["text"].startswith(AGENT_NOTE) and not refusal.is_reason(block)
+    return block in typed and not refusal.is_reason(block)
 
 
 def words_in(block: Json) -> str:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import httpx2
 
-from agentlab.cost import steady
-from agentlab.events import Json, Trace, blocks, common_prefix, request_bodies
+from agentlab.messages import Json, blocks
 from agentlab.refusal import reasons_in_results
 from agentlab.settings import SetupError
+from agentlab.trace import Trace, common_prefix, request_bodies
 from agentlab.wire import rules, sse
+from agentlab.wire.steady import steady
 
 Outline = tuple[tuple[str, str], ...]
 IGNORED = ("model", "stream", "cache_control", "metadata", "messages", "tools", "system")

@@ -7,7 +7,7 @@ import re
 
 import jsonschema_rs
 
-from agentlab.events import Json, blocks
+from agentlab.messages import Json, blocks
 from agentlab.wire.message_rules import FIELDS, check_block, check_message, check_pairs, check_system_messages
 from agentlab.wire.parts import Invalid, canonical, digest, invalid, need, parts, turns, type_of
 from agentlab.wire.signatures import check_thinking, sign

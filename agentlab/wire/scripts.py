@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any
 
-from agentlab.events import Json
+from agentlab.messages import Json
 
 
 @dataclass(frozen=True)

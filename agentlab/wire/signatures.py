@@ -4,7 +4,7 @@ A signature holds three hashes: of the block's text, of all before it but thinki
 it. So thinking may be dropped from the start or the end of a history, but not from the middle.
 """
 
-from agentlab.events import Json, blocks, is_thinking, text_of
+from agentlab.messages import Json, blocks, is_thinking, text_of
 from agentlab.wire.parts import canonical, digest, need
 
 OURS = "scripted."  # a real model's signatures cannot be read, so they pass unchecked

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import httpx2
 
-from agentlab.events import Json
+from agentlab.messages import Json
 from agentlab.stream import DELTA_FIELDS
 
 

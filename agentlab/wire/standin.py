@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import httpx2
 
 from agentlab.cost import CHARACTERS_PER_TOKEN, STAND_IN, estimate
-from agentlab.events import Json
+from agentlab.messages import Json
 from agentlab.wire import rules, sse
 from agentlab.wire.cache import LOOK_BACK, MIN_CACHED, prefixes_of, use_cache
 from agentlab.wire.faults import FAULTS, inject, without_last_argument

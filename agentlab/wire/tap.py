@@ -9,8 +9,10 @@ from dataclasses import dataclass
 import httpx2
 
 from agentlab import cost, window
-from agentlab.events import Json, Trace
+from agentlab.messages import Json
 from agentlab.stream import Assembler
+from agentlab.tidy import tidy_message
+from agentlab.trace import Trace
 from agentlab.wire import sse
 from agentlab.wire.network import ON_SILENCE, Send, with_body
 
@@ -91,7 +93,7 @@ class Tap(httpx2.BaseTransport):
         usage = message.get("usage") or {}
         price: float | None = 0.0
         if usage and not self.free:
-            price = cost.dollars(str(message.get("model") or body.get("model")), usage)
+            price = cost.dollars(cost.priced_model(message["model"], str(body.get("model"))), usage)
         if self.source == "live":
             with lock:
                 if price is None:
@@ -137,12 +139,13 @@ def parse(response: httpx2.Response, data: bytes) -> tuple[Json, str]:
     """The message in a response's body, and what is wrong with it, if anything."""
     if "event-stream" in response.headers.get("content-type", "") and response.is_success:
         reply = Assembler()
-        reply.feed(data + b"\n")
+        reply.feed(data)
+        reply.finish()
         return reply.message, reply.problem
     try:
         body = json.loads(data)
         if response.is_success and isinstance(body["content"], list):
-            return body, ""
+            return tidy_message(body), ""
         return {}, str(body["error"]["message"])
     except (ValueError, LookupError, TypeError):
         return {}, f"Not a Messages API reply: {data[:200].decode('utf-8', 'replace')}"

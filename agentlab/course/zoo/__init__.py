@@ -9,7 +9,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from agentlab.course.stages import strings
-from agentlab.events import Json
+from agentlab.messages import Json
 
 
 def rows(name: str) -> list[dict[str, str]]:
