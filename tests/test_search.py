@@ -44,6 +44,7 @@ def test_there_is_no_note_for_caches_binaries_or_what_may_not_be_read(folder):
     quiet = ["__pycache__/m.txt", ".ruff_cache/x", "old/__pycache__/m.txt", ".env", "keys/.env", ".git/HEAD"]
     fill(folder, {".gitignore": "__pycache__/\n.env\nkeys/\nempty/\nold/\n*.pyc\n", "m.pyc": b"\xa7\r\r\n\0\0\0\0"})
     fill(folder, dict.fromkeys(quiet, "two"))
+    fill(folder, {".other_cache/.gitignore": "*", ".other_cache/x": "two"})
     (folder / "empty").mkdir()
     assert search_tool(Workspace(folder))("two") == "a.txt:2: two"
     fill(folder, {"node_modules/i.js": "two"})

@@ -14,7 +14,6 @@ from agentlab.toolbox.workspace import MAX_BYTES, Workspace
 MAX_MATCHES = 100
 MAX_SECONDS = 10
 MAX_NAMED = 5  # how many of the paths left out are named
-NEVER_MISSED = CACHES | {".hypothesis", ".cache"}
 
 
 def search_tool(workspace: Workspace) -> Tool:
@@ -119,7 +118,7 @@ def worth_naming(workspace: Workspace, left_out: list[str], deadline: float) -> 
     """The first few paths left out that a search could have found something in."""
     missed = []
     for name in left_out:
-        if NEVER_MISSED.intersection(name.split("/")):
+        if any(is_cache(part) for part in name.split("/")):
             continue
         try:
             if holds_text(workspace, workspace.root / name, deadline):
@@ -146,10 +145,15 @@ def holds_text(workspace: Workspace, path: Path, deadline: float) -> bool:
             if not workspace.refusal(prefix + file) and is_text(Path(folder, file)):
                 return True
         # os.walk enters only the folders that stay in this list.
-        subfolders[:] = [
-            name for name in subfolders if name not in NEVER_MISSED and workspace.may_read_inside(prefix + name)
-        ]
+        subfolders[:] = [name for name in subfolders if not is_cache(name) and workspace.may_read_inside(prefix + name)]
     return False
+
+
+def is_cache(name: str) -> bool:
+    """Nobody misses these, and they come and go as tools run, which would make the same search differ."""
+    if name.startswith(".") and name.endswith("cache"):
+        return True
+    return name in CACHES or name == ".hypothesis"
 
 
 def is_text(file: Path) -> bool:
