@@ -5,12 +5,13 @@ Nothing slow is imported until the arguments have been read, so that `--help` an
 
 import argparse
 import io
+import json
 import sys
 import traceback
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 LESSONS_DIR = "agentlab-lessons"
 KEEP = argparse.SUPPRESS  # as a default, it lets `--dir` come before the command as well as after
@@ -22,11 +23,22 @@ LIMITS = {
     "dollars": (float, 0.50),
     "repeats": (int, 3),
 }
+EFFORTS = ["low", "medium", "high", "xhigh", "max"]
 AddArgument = Callable[..., Any]
 
 
+class Parser(argparse.ArgumentParser):
+    """Its exit carries the reason, which `run --json` must report."""
+
+    def error(self, message: str) -> NoReturn:
+        try:
+            super().error(message)
+        except SystemExit as leaving:
+            raise leaving from ValueError(message)
+
+
 def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(prog="agentlab", description="With no command: copy the lessons, and open them.")
+    top = Parser(prog="agentlab", description="With no command: copy the lessons, and open them.")
     top.add_argument("--dir", type=Path, help=f"your own folder for the lessons (default: {LESSONS_DIR})")
     top.add_argument("--no-open", action="store_true", help="copy the lessons, but do not start JupyterLab")
     top.set_defaults(handler="workbook.open_lessons")
@@ -45,8 +57,9 @@ def parser() -> argparse.ArgumentParser:
     add("--resume", nargs="?", const="", metavar="FILE", help="carry on with the folder's last session, or FILE")
     add_agent_arguments(add)
 
-    add = command("run", "chat.run", "Give the agent one job. Exits with 0 only if it is done.", source=True)
-    add("prompt")
+    add = command("run", "run.main", "Give the agent one job. Exits with 0 only if it is done.", source=True)
+    add("prompt", nargs="?", help="with none, or with -, it is read from standard input")
+    add("--json", action="store_true", help="print one JSON object, and send all else to standard error")
     add_agent_arguments(add)
 
     add = command("compare", "compare.main", "Measure how well tool descriptions steer the choice.", source=True)
@@ -89,12 +102,20 @@ def add_agent_arguments(add: AddArgument) -> None:
     add("--write", action="append", metavar="PATTERN", help="let it change only such files (repeatable)")
     add("--verify", metavar="COMMAND", help="send the agent back to work while this command fails")
     add("--reply-tokens", type=int, default=16_000, metavar="N", help="the longest reply (default: 16000)")
+    add("--effort", choices=EFFORTS, help="how hard the model should work, if it has that setting")
     for name, (kind, default) in LIMITS.items():
         add(f"--{name}", type=kind, default=default, metavar="N", help=f"limit a turn (default: {default})")
 
 
 def main(argv: list[str] | None = None) -> int:
-    args = parser().parse_args(argv)
+    if argv is None:
+        argv = sys.argv[1:]
+    try:
+        args = parser().parse_args(argv)
+    except SystemExit as leaving:
+        if leaving.code and "run" in argv and "--json" in argv:
+            print(json.dumps({**empty_report(), "detail": str(leaving.__cause__)}))
+        raise
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot take every character
     try:
@@ -107,22 +128,42 @@ def run_command(args: argparse.Namespace) -> int:
     import anthropic
 
     from agentlab.views.style import visible
-    from agentlab.wire.connect import advice
 
     module_name, function_name = args.handler.split(".")
     try:
         module = import_module(f"agentlab.commands.{module_name}")
         handler = getattr(module, function_name)
         return int(handler(args))
-    except anthropic.AnthropicError as error:
-        problem = advice(error)
-    except (ValueError, OSError) as error:
+    except (anthropic.AnthropicError, ValueError, OSError) as error:
         own_agent = getattr(args, "agent", None)
-        if own_agent and in_file(error, own_agent):
+        if own_agent and in_file(error, own_agent) and not isinstance(error, anthropic.AnthropicError):
             raise  # a bug in the learner's own agent needs its traceback
-        problem = str(error)
-    print("agentlab:", visible(problem), file=sys.stderr)
-    return 2
+        print("agentlab:", visible(explain(error)), file=sys.stderr)
+        return 2
+
+
+def explain(error: Exception) -> str:
+    import anthropic
+
+    from agentlab.wire.connect import advice
+
+    if isinstance(error, anthropic.AnthropicError):
+        return advice(error)
+    return str(error)
+
+
+def empty_report() -> dict[str, Any]:
+    """What `run --json` prints for a job that never began."""
+    return {
+        "text": "",
+        "stop": "error",
+        "detail": "",
+        "steps": 0,
+        "tokens": 0,
+        "dollars": 0.0,
+        "source": None,
+        "session": None,
+    }
 
 
 def in_file(error: BaseException, file: Path) -> bool:

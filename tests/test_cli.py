@@ -1,31 +1,13 @@
-import io
 import json
-import signal
 import socket
-import subprocess
-import threading
 
 import pytest
 
-from agentlab import Trace
-from agentlab.cli import main
-from agentlab.commands import sessions, workbook
+from agentlab.commands import workbook
 from agentlab.toolbox import sandbox
 from agentlab.wire import sse
-from tests.helpers import EDIT, ROOT, call, command, in_turn, message, run, server, valid
-
-
-@pytest.fixture
-def cli(folder, monkeypatch, capsys):
-    """Run the command in this process, in `folder`, with some typed lines. Returns its status and output."""
-
-    def invoke(*arguments, typed=""):
-        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
-        status = main(list(map(str, arguments)))
-        return status, "".join(capsys.readouterr())
-
-    monkeypatch.chdir(folder)
-    return invoke
+from tests.helpers import EDIT, ROOT, command, run, server
+from tests.terminal import cli as cli
 
 
 @pytest.mark.parametrize(
@@ -84,55 +66,6 @@ def test_slash_commands(cli, folder):
     )
     assert all(part in said for part in ("Undid", "4 requests", "Compacted.", "may look", "There is no /what"))
     assert (folder / "a.txt").read_bytes() == b"one\ntwo\n"
-
-
-def test_a_session_resumes_after_a_kill_and_ctrl_c_ends_only_the_turn(folder, posix):
-    waiting, release = threading.Event(), threading.Event()
-    replies = in_turn(message(call("edit_file", path="a.txt", old_str="one", new_str="1")))
-
-    def answer(body):
-        if body["messages"][-1]["content"] == "Hang.":
-            waiting.set()
-            release.wait(60)
-        return replies(body)
-
-    with server(answer) as (url, seen):
-        argv = command("chat", "--dir", folder, "--source", url)
-        pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8", bufsize=1)
-        with subprocess.Popen(argv, **pipes, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)) as chat:
-            chat.stdin.write("Hang.\n")
-            assert waiting.wait(60)
-            chat.send_signal(signal.SIGINT)
-            chat.stdin.write("Edit.\n")
-            assert any("+1" in line for line in chat.stdout)  # it is now waiting for a yes
-            chat.kill()
-        release.set()
-        assert run([*argv, "--resume"], "Go on.\n").returncode == 0
-    history = seen[-1][1]["messages"]
-    assert valid(history) and "Edit." in json.dumps(history) and "Not run" in json.dumps(history)
-    assert (folder / "a.txt").read_bytes() == b"one\ntwo\n"
-
-
-def test_a_torn_last_line_costs_only_that_line(cli, folder, tmp_path):
-    cli("chat", typed="read a.txt\n")
-    file = sessions.last_file(folder)
-    whole, records = file.read_bytes(), Trace.load(file).records
-    for length in range(whole.index(b"\n") + 1, len(whole), 97):
-        (tmp_path / "cut.jsonl").write_bytes(whole[:length])
-        cut = Trace.load(tmp_path / "cut.jsonl")
-        assert cut.records == records[: whole[: length + 1].count(b"\n") - 1] and valid(sessions.messages_in(cut))
-    file.write_bytes(whole[:-9])
-    assert cli("chat", "--resume", typed="list\n")[0] == 0
-    assert len(sessions.messages_in(Trace.load(file))) == 8
-    assert cli("export", file, "--out", "run.html")[0] == 0 and "a.txt says" in (folder / "run.html").read_text("utf-8")
-    file.write_bytes(whole.replace(b'"version": 1', b'"version": 9'))
-    assert "version 9" in cli("chat", "--resume")[1]
-
-
-def test_a_version_1_session_still_opens(cli, tmp_path):
-    (tmp_path / "old.jsonl").write_bytes((ROOT / "tests/data/session-v1.jsonl").read_bytes())
-    status, said = cli("chat", "--resume", tmp_path / "old.jsonl", typed="/cost\nlist\n")
-    assert status == 0 and "Resumed with 4 messages" in said and "2 requests" in said
 
 
 def test_a_version_1_copy_of_the_lessons_is_updated(cli, folder):

@@ -6,7 +6,9 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from agentlab.events import Json, request_bodies
+from agentlab.jsonl import write_whole
+from agentlab.messages import Json
+from agentlab.trace import request_bodies
 from agentlab.views import draw, style
 from agentlab.views.kept import Kept, needs_running
 from agentlab.views.panel import attended, button, canvas, row
@@ -79,4 +81,5 @@ def export(records: list[Json], path: str | Path) -> None:
     head = '<meta charset="utf-8"><meta name="color-scheme" content="light dark"><title>An agentlab run</title>'
     body = draw.picture(Story(records), whole=True).html + style.heading("the JSON of each request") + wire
     look = "font-family:system-ui,sans-serif;max-width:1130px;margin:24px auto;"
-    Path(path).write_text(f'<!doctype html><html lang="en">{head}<body style="{look}">{body}</html>', encoding="utf-8")
+    page = f'<!doctype html><html lang="en">{head}<body style="{look}">{body}</html>'
+    write_whole(Path(path), page.encode("utf-8"))
