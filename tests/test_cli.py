@@ -32,7 +32,7 @@ def test_run_exits_with_0_only_when_done(cli):
 
 
 def test_yes_does_not_cover_unsandboxed_commands_unless_told(cli, folder, monkeypatch):
-    monkeypatch.setattr("agentlab.commands.chat.bubblewrap", lambda workspace, argv: ["no-such-sandbox"])
+    monkeypatch.setattr("agentlab.commands.terminal_agent.bubblewrap", lambda workspace, argv: ["no-such-sandbox"])
     _, said = cli("run", "run echo > made", "--yes")
     assert "NOT sandboxed" in said and sandbox.REMEDY in said and not (folder / "made").exists()
     assert cli("run", "run echo > made", "--yes", "--unsandboxed")[0] == 0 and (folder / "made").exists()

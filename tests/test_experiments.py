@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 from scipy import stats as scipy
 
 import agentlab
-from agentlab import compare, connect, model_picker
+from agentlab import compare, connect, model_picker, stats
 from agentlab.cli import main
 from agentlab.course import zoo
-from agentlab import stats
 from agentlab.experiments.files import load_cases, load_tools
 from agentlab.experiments.report import Report
 from agentlab.wire import sse

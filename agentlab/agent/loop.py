@@ -1,4 +1,4 @@
-"""The agent: a model, a loop, and the tools that the loop runs for it. `run` sets things up, and `_loop` is lesson 02."""
+"""The agent: a model, a loop, and the tools that the loop runs. `run` sets things up, and `_loop` is lesson 02."""
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager

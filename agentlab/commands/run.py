@@ -10,8 +10,8 @@ from dataclasses import asdict
 
 from agentlab.cli import empty_report, explain
 from agentlab.commands import sessions
-from agentlab.commands.chat import Session
 from agentlab.commands.instructions import as_text
+from agentlab.commands.terminal_agent import Session
 from agentlab.messages import Json, encodable
 from agentlab.trace import Trace
 

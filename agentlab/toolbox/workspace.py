@@ -93,6 +93,10 @@ class Workspace:
         replace(path, after)
         self._undo.append(Change(path, before, after))
 
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
+
     def undo(self) -> str:
         """Take back the last edit, unless the file has changed again since."""
         if not self._undo:
