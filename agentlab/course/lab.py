@@ -1,11 +1,8 @@
 """`lab = agentlab.lesson("read_file")`: a client, a practice folder, the panel and the checks, in one object."""
 
 import os
-import pkgutil
 import shutil
-from collections import Counter
 from collections.abc import Callable, Iterable
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +11,9 @@ from IPython.display import display
 
 from agentlab.agent.context import Context
 from agentlab.agent.tools import Tool, ToolError
-from agentlab.course import lessons
-from agentlab.course.exercise import Exercise, Function, fill, notice
+from agentlab.course.checking import Checker
+from agentlab.course.contents import Content, content_of, find_content
+from agentlab.course.exercise import fill, notice
 from agentlab.course.shell import lesson_command_tool
 from agentlab.course.watching import Watcher, one_line_errors, widget
 from agentlab.experiments import replay
@@ -37,21 +35,21 @@ PRACTICE_NOTE = "Each folder here is made afresh whenever its lesson starts. Kee
 
 def lesson(name: str) -> "Lab":
     """Start a lesson, given its name, such as "read_file"."""
-    stems = {module.name[4:]: module.name[1:] for module in pkgutil.iter_modules(lessons.__path__)}
-    if name not in stems:
-        raise ValueError(f"There is no lesson called {name!r}. There are: {', '.join(stems)}.")
     with one_line_errors():
-        lab = Lab(stems[name])
+        lab = Lab(find_content(name))
     source = f"Source: {lab.label}. {lab.notice}".rstrip()
-    display(notice("Ready", f"{source} Practice files: practice/{stems[name]}"))
+    display(notice("Ready", f"{source} Practice files: practice/{lab.folder.name}"))
     return lab
 
 
-class Lab(Watcher):
-    def __init__(self, stem: str) -> None:
-        self._content = import_module(f"{lessons.__name__}.l{stem}")
-        super().__init__(self._content.SCRIPTS)
-        self._hints: Counter[str] = Counter()
+class Lab(Watcher, Checker):
+    def __init__(self, stem: str | Content) -> None:
+        content = stem
+        if isinstance(content, str):
+            content = content_of(content)
+        stem = content.stem
+        Watcher.__init__(self, content.scripts)
+        Checker.__init__(self, content, [])
         if recording := os.environ.get("AGENTLAB_RECORD"):
             self.trace.listeners.append(save_to(Path(recording)))
         link = self._chosen_source(stem)
@@ -73,7 +71,7 @@ class Lab(Watcher):
 
     def _connect(self, source: str | None, **options: Any) -> Link:
         pace = 0.03 if attended() else 0  # slow enough to watch
-        self._links.append(connect(source, trace=self.trace, scripts=self._content.SCRIPTS, pace=pace, **options))
+        self._links.append(connect(source, trace=self.trace, scripts=self._content.scripts, pace=pace, **options))
         return self._links[-1]
 
     def stand_in(self, **options: Any) -> anthropic.Anthropic:
@@ -97,7 +95,7 @@ class Lab(Watcher):
         self.folder.mkdir(parents=True)
         if not marker.exists():
             marker.write_text(PRACTICE_NOTE, encoding="utf-8")
-        fill(self.folder, self._content.FILES)
+        fill(self.folder, self._content.files)
         self._reset_at = len(self.trace.records)
 
     def show(self, name: str) -> style.Picture:
@@ -146,7 +144,7 @@ class Lab(Watcher):
     ) -> style.Picture:
         """Run one scripted job under each context strategy, and chart what was sent."""
         bills = {
-            name: replay.bill(context, prompt, tools, self._content.SCRIPTS) for name, context in strategies.items()
+            name: replay.bill(context, prompt, tools, self._content.scripts) for name, context in strategies.items()
         }
         return replay.chart(bills, list(look_for))
 
@@ -156,27 +154,6 @@ class Lab(Watcher):
         except SetupError as error:
             print(f"{error}\nThe lesson goes on with a cruder picker, so your figures will differ from the text.")
             return SharedWords()
-
-    # Exercises. Each is known by the name of the function that the learner writes.
-
-    def _exercise(self, answer: Function) -> Exercise:
-        known: dict[str, Exercise] = {e.solution.__name__: e for e in self._content.EXERCISES}
-        if (name := getattr(answer, "__name__", getattr(answer, "name", answer))) not in known:
-            raise ValueError(f"No exercise here asks for {name!r}. Keep the name: {', '.join(known)}.")
-        return known[str(name)]
-
-    def check(self, answer: Function) -> style.Picture:
-        return notice(*self._exercise(answer).judge(answer))
-
-    def hint(self, answer: Function) -> style.Picture:
-        found = self._exercise(answer)
-        name = found.solution.__name__
-        self._hints[name] += 1
-        more = "Run this again for another." if self._hints[name] < len(found.hints) else f"Next: lab.solution({name})"
-        return notice("Hint", "\n".join([*found.hints[: self._hints[name]], more]))
-
-    def solution(self, answer: Function) -> style.Picture:
-        return self._exercise(answer).shown_solution()
 
 
 def save_to(path: Path) -> Callable[[Any], None]:

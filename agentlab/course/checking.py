@@ -1,0 +1,39 @@
+"""The part of `lab` that marks exercises. Each is known by the name of the function that the learner writes."""
+
+from collections import Counter
+
+from agentlab.course.contents import Content
+from agentlab.course.exercise import Exercise, Function, notice
+from agentlab.course.verdict import Verdict
+from agentlab.views import style
+
+
+class Checker:
+    def __init__(self, content: Content, stages: list[Exercise]) -> None:
+        self._content = content
+        self._exercises = {exercise.solution.__name__: exercise for exercise in [*stages, *content.exercises]}
+        self._hints: Counter[str] = Counter()
+
+    def _exercise(self, answer: Function) -> Exercise:
+        name = str(getattr(answer, "__name__", getattr(answer, "name", answer)))
+        if name not in self._exercises:
+            raise ValueError(f"No exercise here asks for {name!r}. Keep the name: {', '.join(self._exercises)}.")
+        return self._exercises[name]
+
+    def _judge(self, exercise: Exercise, answer: Function) -> Verdict:
+        return Verdict(*exercise.judge(answer))
+
+    def check(self, answer: Function) -> style.Picture:
+        return self._judge(self._exercise(answer), answer).picture()
+
+    def hint(self, answer: Function) -> style.Picture:
+        found = self._exercise(answer)
+        name = found.solution.__name__
+        self._hints[name] += 1
+        more = f"Next: lab.solution({name})"
+        if self._hints[name] < len(found.hints):
+            more = "Run this again for another."
+        return notice("Hint", "\n".join([*found.hints[: self._hints[name]], more]))
+
+    def solution(self, answer: Function) -> style.Picture:
+        return self._exercise(answer).shown_solution()
