@@ -76,6 +76,7 @@ _LOADED_BY = {
     "agent": "agent.subagent",
     "cost": "cost",
     "events": "events",
+    "given": "given",
     "settings": "settings",
     "stream": "stream",
     "toolbox": "toolbox.commands",

@@ -41,6 +41,7 @@ def parser() -> argparse.ArgumentParser:
     top = Parser(prog="agentlab", description="With no command: copy the lessons, and open them.")
     top.add_argument("--dir", type=Path, help=f"your own folder for the lessons (default: {LESSONS_DIR})")
     top.add_argument("--no-open", action="store_true", help="copy the lessons, but do not start JupyterLab")
+    top.add_argument("--from", dest="set", type=Path, metavar="FOLDER", help="add an instructor's set of lessons")
     top.set_defaults(handler="workbook.open_lessons")
     commands = top.add_subparsers(title="commands", metavar="COMMAND")
 
@@ -72,7 +73,7 @@ def parser() -> argparse.ArgumentParser:
     add("--fail-under", type=float, metavar="SHARE", help="exit with 1 if the last variant scores less, such as 0.8")
     add("--out", type=Path, action="append", default=[], help="write the trials to a .csv or .json file (repeatable)")
 
-    add = command("record", "record.main", "Run lessons on a live source, and save the replies.", source=True)
+    add = command("record", "record_set.main", "Run lessons on a live source, and save the replies.", source=True)
     add("lessons", nargs="*", help="numbers or names (default: all)")
     add("--out", type=Path, default=Path("recordings"), help="the folder to save in (default: recordings)")
     add("--dir", type=Path, default=KEEP, help="take the notebooks from this folder, not from the package")
@@ -84,6 +85,11 @@ def parser() -> argparse.ArgumentParser:
 
     add = command("reset", "workbook.reset", "Get a fresh copy of one lesson. Yours is kept as a backup.")
     add("lesson", help="its number or name")
+    add("--dir", type=Path, default=KEEP, help=f"your folder of lessons (default: {LESSONS_DIR})")
+
+    add = command("progress", "progress.main", "Show what has been passed, and where someone is stuck.")
+    add("folders", type=Path, nargs="*", metavar="FOLDER", help="a folder of lessons, or a parent such as /home")
+    add("--csv", action="store_true", help="print CSV, with one row for each learner and exercise")
     add("--dir", type=Path, default=KEEP, help=f"your folder of lessons (default: {LESSONS_DIR})")
 
     add = command("doctor", "doctor.main", "Check the set-up, and say how to mend it.", source=True)

@@ -13,13 +13,15 @@ c.PAMAuthenticator.allowed_groups = {"agentlab"}
 
 # Each start brings the learner's own copy of the lessons up to date, never over their work.
 copy, serve = (shlex.quote(str(programs / name)) for name in ("agentlab", "jupyterhub-singleuser"))
-c.Spawner.cmd = ["/bin/sh", "-c", f'{copy} --dir "$HOME/lessons" --no-open && exec {serve} "$@"', "sh"]
+update = f'{copy} --dir "$HOME/lessons" --no-open'
+# A fault in your own set is written to the hub's log, and the learner starts with the lessons that they had.
+c.Spawner.cmd = ["/bin/sh", "-c", f'({update} || AGENTLAB_FROM= {update}) && exec {serve} "$@"', "sh"]
 c.Spawner.notebook_dir = "~/lessons"
 c.Spawner.default_url = "/lab/tree/00_start.ipynb"
 c.Spawner.start_timeout = c.Spawner.http_timeout = 180  # a whole class logs in at once
 # Every lesson left open holds a kernel. End those that have been idle for half an hour.
 c.Spawner.args = ["--MappingKernelManager.cull_idle_timeout=1800", "--MappingKernelManager.cull_connected=True"]
 
-# Learners can read all of this, so no key belongs here. Set these two when you start the hub, and they pass on.
-c.Spawner.env_keep = ["LANG", "LC_ALL", "AGENTLAB_SOURCE", "AGENTLAB_EMBEDDING_DIR"]
+# Learners can read all of this, so no key belongs here. Set these three when you start the hub, and they pass on.
+c.Spawner.env_keep = ["LANG", "LC_ALL", "AGENTLAB_SOURCE", "AGENTLAB_EMBEDDING_DIR", "AGENTLAB_FROM"]
 c.Spawner.environment = {"PATH": f"{programs}:/usr/local/bin:/usr/bin:/bin"}

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -9,7 +10,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from agentlab.cli import LESSONS_DIR
+from agentlab.commands.sets import KEPT, files_in, keep_set
+from agentlab.course.contents import CONTENTS, SET_VARIABLE
 from agentlab.toolbox.workspace import back_up, replace
+from agentlab.views.style import visible
 
 MANIFEST = ".agentlab.json"
 HEADER = {"format": "agentlab-copy", "version": 1}
@@ -33,11 +37,19 @@ def lessons_folder(named: Path | None) -> Path:
 
 
 def find(folder: Path, name: str) -> Path:
-    notebooks = sorted(folder.glob("[0-9][0-9]_*.ipynb"))
+    return pick(sorted(folder.glob("[0-9][0-9]_*.ipynb")), name)
+
+
+def pick(notebooks: list[Path], name: str) -> Path:
     for path in notebooks:
         if name.zfill(2) in (path.name, path.stem, *path.stem.split("_", 1)):
             return path
     raise ValueError(f"There is no lesson {name!r}. There are: {', '.join(path.stem for path in notebooks)}.")
+
+
+def sources(folder: Path) -> dict[str, Path]:
+    """The original of each file that a learner gets. An instructor's takes the place of ours of the same name."""
+    return {**files_in(originals()), **files_in(folder / KEPT)}
 
 
 def fresh(path: Path) -> bytes:
@@ -61,8 +73,7 @@ def copy_lessons(folder: Path) -> list[str]:
     except (OSError, ValueError, LookupError, TypeError):
         copied = {}  # then every file counts as the learner's own
     behind = []
-    for source in [*sorted(originals().glob("*.ipynb")), *originals().glob("pictures/*")]:
-        name = source.relative_to(originals()).as_posix()
+    for name, source in sources(folder).items():
         copy = folder / name
         new = fresh(source)
         untouched = True
@@ -83,8 +94,11 @@ def copy_lessons(folder: Path) -> list[str]:
 
 def open_lessons(args: Namespace) -> int:
     folder = (args.dir or Path(LESSONS_DIR)).expanduser().resolve()
+    handed_out = getattr(args, "set", None) or os.environ.get(SET_VARIABLE)
+    if handed_out:
+        keep_set(Path(handed_out).expanduser().resolve(), folder)
     for name in copy_lessons(folder):
-        print(f"Kept your {name}. For the newer one, with a backup of yours: agentlab reset {name}")
+        print(visible(f"Kept your {name}. For the newer one, with a backup of yours: agentlab reset {name}"))
     print(f"Your lessons are in {folder}", flush=True)
     if args.no_open:
         return 0
@@ -98,11 +112,25 @@ def reset(args: Namespace) -> int:
     folder = lessons_folder(args.dir)
     if not folder.is_dir():
         raise ValueError(f"There is no folder {folder}. Name your folder of lessons with --dir.")
-    source = find(originals(), args.lesson)
-    theirs = folder / source.name
+    files = sources(folder)
+    name = args.lesson
+    if name not in files:
+        notebooks = [files[file] for file in sorted(files) if file.endswith(".ipynb")]
+        name = pick(notebooks, name).name
+    start_again(folder / name, files[name])
+    contents = f"{CONTENTS}/{Path(name).stem}.py"
+    if name.endswith(".ipynb") and contents in files and differs(folder / contents, files[contents]):
+        start_again(folder / contents, files[contents])
+    copy_lessons(folder)
+    print(f"{folder / name} is as new. If it is open in JupyterLab, choose File > Reload Notebook from Disk.")
+    return 0
+
+
+def differs(theirs: Path, source: Path) -> bool:
+    return theirs.exists() and theirs.read_bytes() != fresh(source)
+
+
+def start_again(theirs: Path, source: Path) -> None:
     if theirs.exists():
         print(f"Your copy is now {back_up(theirs)}")
     replace(theirs, fresh(source))
-    copy_lessons(folder)
-    print(f"{theirs} is as new. If it is open in JupyterLab, choose File > Reload Notebook from Disk.")
-    return 0
