@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from agentlab.course.endless import Endless, line_limit
 from agentlab.views import style
 
 Function = Callable[..., Any]
@@ -28,29 +29,39 @@ class Exercise:
 
     def judge(self, answer: Function) -> tuple[str, str]:
         try:
-            self.check(answer)
+            with line_limit(answer):
+                self.check(answer)
         except NotImplementedError:
             return "Not tried", "Replace the line that raises NotImplementedError, and run the cell again."
         except Wrong as wrong:
             return "Not yet", str(wrong)
+        except Endless:
+            return "Not yet", "Your code ran on and on, so it was stopped. Look for a loop that never ends."
+        except SystemExit:
+            return "Not yet", "Your code called exit(). Return a value, or raise an error, instead."
         except Exception as error:
             return "Not yet", f"Your code raised {type(error).__name__}: {error}"
         return "Right", f"{self.solution.__name__} passes every case."
 
     def shown_solution(self) -> style.Picture:
         """The solution with the imports that it needs, ready to paste."""
-        source, known = inspect.getsource(self.solution), self.solution.__globals__
+        source = inspect.getsource(self.solution)
+        known = self.solution.__globals__
         used = {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
         imports = sorted(import_line(name, known[name]) for name in used if name in known)
-        source = "\n".join([*imports, *[""] * bool(imports), source])
+        if imports:
+            source = "\n".join([*imports, "", source])
         return style.Picture(style.box(style.BLUE, style.div(style.MONO, style.escape(source))), source)
 
 
 def import_line(name: str, value: Any) -> str:
     if inspect.ismodule(value):
         return f"import {name}"
-    package = value.__module__.split(".")[0]
-    return f"from {package if getattr(sys.modules[package], name, None) is value else value.__module__} import {name}"
+    module = value.__module__
+    package = module.split(".")[0]
+    if getattr(sys.modules[package], name, None) is value:
+        module = package  # the shorter way to the same thing
+    return f"from {module} import {name}"
 
 
 def exercise(solution: Function, *hints: str) -> Callable[[Callable[[Function], None]], Exercise]:
@@ -63,7 +74,10 @@ def notice(title: str, text: str) -> style.Picture:
 
 
 def brief(value: object) -> str:
-    return text if len(text := repr(value)) < 200 else f"{text[:120]} … {text[-60:]}"
+    text = repr(value)
+    if len(text) < 200:
+        return text
+    return f"{text[:120]} … {text[-60:]}"
 
 
 def expect(given: str, actual: object, expected: object) -> None:
@@ -81,6 +95,9 @@ def table(answer: Function, *rows: tuple[Any, ...]) -> None:
     for *arguments, expected in rows:
         given = ", ".join(map(brief, arguments))
         raises = isinstance(expected, type) and issubclass(expected, Exception)
+        wanted = brief(expected)
+        if raises:
+            wanted = expected.__name__
         try:
             actual = answer(*arguments)
         except NotImplementedError:
@@ -88,17 +105,19 @@ def table(answer: Function, *rows: tuple[Any, ...]) -> None:
         except Exception as error:
             if raises and isinstance(error, expected):
                 continue
-            wanted = expected.__name__ if raises else brief(expected)
             raise Wrong(f"Given {given}, expected {wanted} but got {type(error).__name__}: {error}") from None
         if raises:
-            raise Wrong(f"Given {given}, expected {expected.__name__} to be raised but got {brief(actual)}.")
+            raise Wrong(f"Given {given}, expected {wanted} to be raised but got {brief(actual)}.")
         expect(given, actual, expected)
 
 
 def fill(folder: Path, files: dict[str, str | bytes]) -> None:
     for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content.encode("utf-8") if isinstance(content, str) else content)
+        if isinstance(content, str):
+            content = content.encode("utf-8")
+        file = folder / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from agentlab.agent.loop import Agent
 from agentlab.agent.tools import Tool
 from agentlab.trace import Trace, request_bodies
 from agentlab.views import style
+from agentlab.views.story import Story
 from agentlab.wire import standin
 from agentlab.wire.connect import connect
 from agentlab.wire.scripts import Script
@@ -21,28 +22,38 @@ class Bill:
     trace: Trace
     stop: str
     tokens: int
-    largest: int
+    largest: int  # one request's input and output, as in a bar of the panel
     dollars: float
 
 
 def bill(context: Context, prompt: str, tools: list[Tool], scripts: Iterable[Script]) -> Bill:
     link = connect("scripted", cost.DEFAULT_MODEL, scripts=scripts, max_requests=10_000)
     limits = Limits(steps=None, seconds=None, tokens=None, dollars=None)
-    result = Agent(link.client, link.model, tools, context=context, limits=limits, on_event=link.trace.add).run(prompt)
-    replies = (record["message"] for record in link.trace.records if record["kind"] == "response")
-    largest = max((cost.input_tokens(reply.get("usage") or {}) for reply in replies), default=0)
+    agent = Agent(link.client, link.model, tools, context=context, limits=limits, on_event=link.trace.add)
+    result = agent.run(prompt)
+    largest = Story(link.trace.records).tallest
     return Bill(link.trace, result.stop, result.tokens, largest, result.dollars or 0)
 
 
 def chart(bills: dict[str, Bill], look_for: list[str]) -> style.Picture:
-    names = {name: name if b.stop == "done" else f"{name} (stopped: {b.stop})" for name, b in bills.items()}
-    tokens = [(names[name], b.tokens, f"{b.tokens:,}") for name, b in bills.items()]
-    prices = [(names[name], b.dollars, cost.money(b.dollars)) for name, b in bills.items()]
+    tokens = []
+    prices = []
     rows = []
     for name, b in bills.items():
+        label = name
+        if b.stop != "done":
+            label = f"{name} (stopped: {b.stop})"
+        tokens.append((label, b.tokens, f"{b.tokens:,}"))
+        prices.append((label, b.dollars, cost.money(b.dollars)))
         last = json.dumps([*request_bodies(b.trace.records).values()][-1], ensure_ascii=False)
-        sent = ("yes" if json.dumps(text, ensure_ascii=False)[1:-1] in last else "no" for text in look_for)
-        rows.append([name, f"{b.largest:,}", *sent])
+        row = [name, f"{b.largest:,}"]
+        for text in look_for:
+            as_sent = json.dumps(text, ensure_ascii=False)[1:-1]
+            if as_sent in last:
+                row.append("yes")
+            else:
+                row.append("no")
+        rows.append(row)
     table = style.table(["strategy", "largest request", *(f'still sends "{text}"' for text in look_for)], rows)
     charts = [
         style.bar_chart("estimated tokens in all", tokens, (120, 70)),

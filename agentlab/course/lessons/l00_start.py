@@ -1,6 +1,8 @@
 from typing import Any
 
-from agentlab.course.exercise import Function, exercise, require, table
+from agentlab.course.comparing import compare
+from agentlab.course.exercise import Function, exercise
+from agentlab.course.inputs import Arguments, Dice, assistant_message, every, generated, user_message
 from agentlab.wire.scripts import Play, Scene, report, script, use
 
 FILES = {
@@ -24,7 +26,9 @@ def mend(scene: Scene) -> Play:
         return f"The bug that my script knows is not in {name}."
     remark = "It adds the count to the price, where it should multiply."
     edit = yield use("edit_file", remark, path=name, old_str="price + count", new_str="price * count")
-    return report(edit, "") if edit.failed else f"Fixed: {name} now multiplies each price by its count."
+    if edit.failed:
+        return report(edit, "")
+    return f"Fixed: {name} now multiplies each price by its count."
 
 
 SCRIPTS = [mend]
@@ -36,15 +40,18 @@ def price(tokens_in: int, tokens_out: int) -> float:
 
 @exercise(price, "Work out the two parts separately, then add them.", "One input token costs 0.10 / 1_000_000 dollars.")
 def check_price(answer: Function) -> None:
-    for tokens_in, tokens_out in [(1_000_000, 0), (0, 1_000_000), (3_000, 250)]:
-        got, want = answer(tokens_in, tokens_out), price(tokens_in, tokens_out)
-        close = isinstance(got, int | float) and abs(got - want) < 1e-12
-        require(close, f"Given {tokens_in:,} in and {tokens_out:,} out, expected {want:g} but got {got!r}.")
+    counts = [0, 1, 7, 250, 3_000, 1_000_000, 2_345_678]
+    compare(answer, price, every(counts, counts))
 
 
 def tools_used(messages: list[Any]) -> list[str]:
-    replies = [message for message in messages if message["role"] == "assistant"]
-    return [block["name"] for reply in replies for block in reply["content"] if block["type"] == "tool_use"]
+    names = []
+    for message in messages:
+        if message["role"] == "assistant":
+            for block in message["content"]:
+                if block["type"] == "tool_use":
+                    names.append(block["name"])
+    return names
 
 
 @exercise(
@@ -53,16 +60,16 @@ def tools_used(messages: list[Any]) -> list[str]:
     'Loop over message["content"], and take the "name" of each block whose "type" is "tool_use".',
 )
 def check_tools_used(answer: Function) -> None:
-    def reply(*names: str) -> dict[str, Any]:
-        calls = [{"type": "tool_use", "name": name} for name in names]
-        return {"role": "assistant", "content": [{"type": "text", "text": "Well."}, *calls]}
+    def history(dice: Dice) -> Arguments:
+        messages: list[Any] = [{"role": "user", "content": "Hello"}]
+        for _ in range(dice.number(0, 3)):
+            reply = assistant_message(dice)
+            messages.append(reply)
+            messages.append(user_message(dice, reply))
+        length = dice.number(1, len(messages))
+        return (messages[:length],)
 
-    hello = {"role": "user", "content": "Hello"}
-    table(
-        answer,
-        ([hello, reply()], []),
-        ([hello, reply("read_file"), reply("list_files", "read_file")], ["read_file", "list_files", "read_file"]),
-    )
+    compare(answer, tools_used, generated(history, 150))
 
 
 EXERCISES = [check_price, check_tools_used]

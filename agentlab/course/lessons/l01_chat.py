@@ -1,7 +1,9 @@
 import re
 from typing import Any
 
-from agentlab.course.exercise import Function, exercise, expect, table
+from agentlab.course.comparing import compare
+from agentlab.course.exercise import Function, exercise, expect, require
+from agentlab.course.inputs import every
 from agentlab.course.stages import as_message, text_of, user
 from agentlab.wire.connect import connect
 from agentlab.wire.scripts import Scene, script
@@ -22,7 +24,9 @@ def named(scene: Scene) -> str:
 @script("What is my starter called?")
 def recall(scene: Scene) -> str:
     names = re.findall(r"starter is called (\w+)", scene.earlier)
-    return f"You call it {names[-1]}." if names else "I do not know. Nothing that you have sent me says."
+    if names:
+        return f"You call it {names[-1]}."
+    return "I do not know. Nothing that you have sent me says."
 
 
 @script("How often should I feed it?")
@@ -46,16 +50,30 @@ def reply_to(client: Any, model: str, messages: list[Any], text: str) -> str:
     "`[*messages, ...]` makes a new list and leaves the old one as it was. Both turns must be appended.",
 )
 def check_reply_to(answer: Function) -> None:
-    link = connect("scripted", scripts=SCRIPTS)
-    messages: list[Any] = []
-    answer(link.client, link.model, messages, "My starter is called Fizz.")
-    said = answer(link.client, link.model, messages, "What is my starter called?")
-    expect("the name Fizz, then a question about it (to the scripted stand-in)", said, "You call it Fizz.")
-    expect("two turns, for the roles in messages", [m["role"] for m in messages], ["user", "assistant"] * 2)
+    link = connect("scripted", scripts=SCRIPTS, max_requests=100)
+
+    def chat(function: Function, turns: list[str]) -> str:
+        messages: list[Any] = []
+        for count, text in enumerate(turns, start=1):
+            said = function(link.client, link.model, messages, text)
+            given = f"the turns {turns[:count]}"
+            roles = [message["role"] for message in messages]
+            expect(f"{given}, for the roles in messages", roles, ["user", "assistant"] * count)
+            require(text in str(messages[-2]), f"Given {given}, messages does not hold what the user said.")
+            require(str(said) in str(messages[-1]), f"Given {given}, you returned {said!r}, but kept another reply.")
+        return str(said)
+
+    name = "My starter is called Fizz."
+    question = "What is my starter called?"
+    chats = [[question], [name, question], [name, "Why does bread rise?", question]]
+    compare(answer, reply_to, every(chats), chat)
 
 
 def tokens_sent(turns: int, question: int, answer: int) -> int:
-    return sum(earlier * (question + answer) + question for earlier in range(turns))
+    total = 0
+    for earlier in range(turns):
+        total += earlier * (question + answer) + question
+    return total
 
 
 @exercise(
@@ -64,7 +82,7 @@ def tokens_sent(turns: int, question: int, answer: int) -> int:
     "A request that follows n earlier turns holds n * (question + answer) + question tokens. Add them all up.",
 )
 def check_tokens_sent(answer: Function) -> None:
-    table(answer, (1, 10, 50, 10), (2, 10, 50, 80), (3, 10, 50, 210), (100, 10, 50, 298_000))
+    compare(answer, tokens_sent, every([1, 2, 3, 4, 7, 10, 100], [1, 10, 33], [1, 50]))
 
 
 EXERCISES = [check_reply_to, check_tokens_sent]

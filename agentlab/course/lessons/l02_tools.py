@@ -1,8 +1,11 @@
 import re
 from typing import Any
 
-from agentlab.course.exercise import Function, exercise, expect, require, table
+from agentlab.course.comparing import compare, in_any_order
+from agentlab.course.exercise import Function, exercise, expect, require
+from agentlab.course.inputs import Arguments, Dice, assistant_message, every, generated, user_message
 from agentlab.course.stages import Tool
+from agentlab.schema import Schema
 from agentlab.wire.scripts import Play, Scene, script, use
 
 FILES: dict[str, str] = {}
@@ -14,14 +17,21 @@ def stock(scene: Scene) -> Play:
         return "I cannot see your shelves, so I do not know."
     items = re.split(r",? and |, ", scene.match[1])
     results = yield [use("count_stock", item=item) for item in items]
-    found = zip(items, results, strict=True)
-    return " ".join(f"I could not count {i} ({r.text})." if r.failed else f"You have {r.text} {i}." for i, r in found)
+    sentences = []
+    for item, result in zip(items, results, strict=True):
+        if result.failed:
+            sentences.append(f"I could not count {item} ({result.text}).")
+        else:
+            sentences.append(f"You have {result.text} {item}.")
+    return " ".join(sentences)
 
 
 @script("How much flour do 12 loaves need?", r"flour do (\d+) loaves need")
 def flour(scene: Scene) -> Play:
     got = yield use("flour_for", loaves=int(scene.match[1]))
-    return f"The tool failed: {got.text}" if got.failed else f"They need {got.text} grams of flour."
+    if got.failed:
+        return f"The tool failed: {got.text}"
+    return f"They need {got.text} grams of flour."
 
 
 SCRIPTS = [stock, flour]
@@ -44,18 +54,39 @@ def flour_tool() -> Tool:
 def check_flour_tool(answer: Function) -> None:
     tool = answer()
     expect("your tool, for its name", getattr(tool, "name", tool), "flour_for")
-    require(len(tool.description.split()) >= 5, "Write a sentence as the description: it is all that a model sees.")
-    schema = tool.input_schema
-    expect("your schema, for its type", schema.get("type"), "object")
-    expect("your schema, for the type of loaves", schema.get("properties", {}).get("loaves", {}).get("type"), "integer")
-    expect("your schema, for what is required", schema.get("required"), ["loaves"])
-    expect("loaves=12", tool.function(loaves=12), 5400)
+    require(tool.description.strip(), "Write a description: it is how a model knows what the tool is for.")
+    expect("your schema, for its type", tool.input_schema.get("type"), "object")
+
+    def schema_says(function: Function, arguments: dict[str, Any]) -> str:
+        if Schema(function().input_schema).problem(arguments):
+            return "the schema refuses them"
+        return "the schema allows them"
+
+    def grams(function: Function, loaves: int) -> object:
+        result = function().function(loaves=loaves)
+        # The model is sent text in any case, so "5,400 grams" is as good as 5400.
+        numbers = re.findall(r"-?\d+(?:\.\d+)?", str(result).replace(",", ""))
+        if loaves * 450 in map(float, numbers):
+            return loaves * 450
+        return result
+
+    calls = [{"loaves": value} for value in (1, 12, 100, 2.5, "some", None)]
+    compare(answer, flour_tool, every([{}, *calls]), schema_says)
+    compare(answer, flour_tool, every([1, 2, 7, 12, 100]), grams)
 
 
 def unanswered(reply: dict[str, Any], following: dict[str, Any]) -> list[str]:
-    content = following["content"]
-    answered = set() if isinstance(content, str) else {block.get("tool_use_id") for block in content}
-    return [b["id"] for b in reply["content"] if b["type"] == "tool_use" and b["id"] not in answered]
+    answered = []
+    if isinstance(following["content"], list):
+        for block in following["content"]:
+            if block["type"] == "tool_result":
+                answered.append(block["tool_use_id"])
+
+    missing = []
+    for block in reply["content"]:
+        if block["type"] == "tool_use" and block["id"] not in answered:
+            missing.append(block["id"])
+    return missing
 
 
 @exercise(
@@ -64,14 +95,14 @@ def unanswered(reply: dict[str, Any], following: dict[str, Any]) -> list[str]:
     "The following message's content may be a plain string, which answers nothing.",
 )
 def check_unanswered(answer: Function) -> None:
-    calls = [{"type": "tool_use", "id": name} for name in "ab"]
-    reply = {"role": "assistant", "content": [{"type": "text", "text": "Hm."}, *calls]}
+    def exchange(dice: Dice) -> Arguments:
+        reply = assistant_message(dice)
+        return reply, user_message(dice, reply)
 
-    def results(ids: str) -> dict[str, Any]:
-        return {"role": "user", "content": [{"type": "tool_result", "tool_use_id": name} for name in ids]}
+    def ids(function: Function, reply: Any, following: Any) -> Any:
+        return in_any_order(function(reply, following))
 
-    words = {"role": "user", "content": "Never mind."}
-    table(answer, (reply, results("ba"), []), (reply, results("b"), ["a"]), (reply, words, ["a", "b"]))
+    compare(answer, unanswered, generated(exchange), ids)
 
 
 EXERCISES = [check_flour_tool, check_unanswered]

@@ -1,6 +1,8 @@
 import difflib
 
-from agentlab.course.exercise import Function, exercise, table
+from agentlab.course.comparing import compare
+from agentlab.course.exercise import Function, exercise
+from agentlab.course.inputs import Arguments, Dice, every, generated, joined
 from agentlab.wire.scripts import Play, Scene, report, script, use
 
 FILES = {
@@ -31,17 +33,27 @@ def proving(scene: Scene) -> Play:
         close = [other for other in listed.text.splitlines() if other.endswith(name)]
         if not close:
             return f"Nothing here looks like {name}."
-        got = yield use("read_file", path=(name := close[0]))
-    return next((f'{name} says "{line}"' for line in got.text.splitlines() if "Prove" in line), f"{name} does not say.")
+        name = close[0]
+        got = yield use("read_file", path=name)
+    for line in got.text.splitlines():
+        if "Prove" in line:
+            return f'{name} says "{line}"'
+    return f"{name} does not say."
 
 
 SCRIPTS = [ingredient, proving]
 
 
 def not_found(path: str, names: list[str]) -> str:
-    by_ending = {name.split("/")[-1]: name for name in names}
+    by_ending = {}
+    for name in names:
+        ending = name.split("/")[-1]
+        by_ending[ending] = name
+
     close = difflib.get_close_matches(path, list(by_ending), n=1)
-    return f"There is no file {path}." + (f" Did you mean {by_ending[close[0]]}?" if close else "")
+    if close:
+        return f"There is no file {path}. Did you mean {by_ending[close[0]]}?"
+    return f"There is no file {path}."
 
 
 @exercise(
@@ -50,18 +62,24 @@ def not_found(path: str, names: list[str]) -> str:
     "difflib.get_close_matches(path, endings, n=1) returns a list: the best match, or nothing.",
 )
 def check_not_found(answer: Function) -> None:
-    names = ["hours.txt", "till.py", "recipes/dark-rye.md"]
-    table(
-        answer,
-        ("til.py", names, "There is no file til.py. Did you mean till.py?"),
-        ("rye.md", names, "There is no file rye.md. Did you mean recipes/dark-rye.md?"),
-        ("zebra.json", names, "There is no file zebra.json."),
-    )
+    # Each path is plainly close to one of these names or to none, since the exercise does not say how close is close.
+    names = ["hours.txt", "till.py", "recipes/dark-rye.md", "the/old/shop/accounts/wages.csv"]
+    paths = ["hour.txt", "huors.txt", "til.py", "rye.md", "dark-rye.md", "wage.csv", "wages.csv", "zebra.json", "q"]
+
+    def request(dice: Dice) -> Arguments:
+        return dice.pick(paths), dice.different(names, 0, 4)
+
+    compare(answer, not_found, generated(request, 120))
 
 
 def worth_listing(name: str) -> bool:
     folders = name.split("/")[:-1]
-    return not any(folder.startswith(".") or folder == "node_modules" for folder in folders)
+    for folder in folders:
+        if folder.startswith("."):
+            return False
+        if folder == "node_modules":
+            return False
+    return True
 
 
 @exercise(
@@ -70,11 +88,12 @@ def worth_listing(name: str) -> bool:
     "Test each folder's whole name, at any depth. The file's own name does not matter.",
 )
 def check_worth_listing(answer: Function) -> None:
-    table(
-        answer,
-        *[(name, True) for name in ("till.py", ".gitignore", "docs/node_modules.md")],
-        *[(name, False) for name in (".git/config", "web/node_modules/a/index.js", "app/.venv/lib/x.py")],
-    )
+    folders = ["", *joined(["web/", ".git/", ".venv/", "v1.2/", "node_modules/", "my_node_modules/"], 3)]
+    folders += [".cache/", "node_modules_old/", "node/", "a/b/c/d/.e/"]
+    names = []
+    for folder, file in every(folders, ["a.py", ".gitignore", "node_modules.md"]):
+        names.append(folder + file)
+    compare(answer, worth_listing, every(names))
 
 
 EXERCISES = [check_not_found, check_worth_listing]

@@ -2,7 +2,9 @@ import codecs
 import re
 from pathlib import Path
 
-from agentlab.course.exercise import Function, Wrong, exercise, expect, scratch, table
+from agentlab.course.comparing import compare
+from agentlab.course.exercise import Function, exercise, scratch
+from agentlab.course.inputs import every, joined
 from agentlab.wire.scripts import Play, Scene, report, script, use
 
 FILES = {"note.txt": codecs.encode("The spare key is under the flour bin.\n", "rot13")}
@@ -19,22 +21,26 @@ with open("{name}", encoding="utf-8") as file:
 
 @script("Write fizzbuzz.py, which plays FizzBuzz up to 100 on one line.", r"write fizzbuzz\.py", "edit_file")
 def create(scene: Scene) -> Play:
-    return report((yield use("edit_file", path="fizzbuzz.py", old_str="", new_str=FIZZBUZZ)), "Done.")
+    edit = yield use("edit_file", path="fizzbuzz.py", old_str="", new_str=FIZZBUZZ)
+    return report(edit, "Done.")
 
 
 @script("Make fizzbuzz.py stop at 15.", r"make fizzbuzz\.py stop at (\d+)", "read_file edit_file")
 def change(scene: Scene) -> Play:
     source = yield use("read_file", path="fizzbuzz.py")
-    if not (found := re.search(r"range\(1, \d+\)", source.text)):
+    found = re.search(r"range\(1, \d+\)", source.text)
+    if not found:
         return report(source, "I find no range to change in this:")
     new = f"range(1, {int(scene.match[1]) + 1})"
-    return report((yield use("edit_file", path="fizzbuzz.py", old_str=found[0], new_str=new)), "Done.")
+    edit = yield use("edit_file", path="fizzbuzz.py", old_str=found[0], new_str=new)
+    return report(edit, "Done.")
 
 
 @script("note.txt is in ROT13. Write decode.py, which prints it decoded.", r"(\S+) is in ROT13", "edit_file")
 def decoder(scene: Scene) -> Play:
     source = DECODER.format(name=scene.match[1])
-    return report((yield use("edit_file", path="decode.py", old_str="", new_str=source)), "Done.")
+    edit = yield use("edit_file", path="decode.py", old_str="", new_str=source)
+    return report(edit, "Done.")
 
 
 SCRIPTS = [create, change, decoder]
@@ -48,12 +54,10 @@ def replace_one(text: str, old: str, new: str) -> str:
 
 @exercise(replace_one, "text.count(old) says how many places match.", "None is as bad as two: raise unless it is 1.")
 def check_replace_one(answer: Function) -> None:
-    table(
-        answer,
-        ("rye 4, bun 3", "4", "5", "rye 5, bun 3"),
-        ("rye 4, bun 4", "4", "5", ValueError),
-        ("rye 4", "9", "5", ValueError),
-    )
+    # No `old` here is empty or can overlap itself. Those cases wait for lesson 08.
+    texts = joined(["a", "b", "A", ".", "\n"], 3)
+    texts += ["", "ab ab", "rye 4, bun 3", "a. a. a."]
+    compare(answer, replace_one, every(texts, ["a", "ab", "."], ["", "aa", "\\1"]))
 
 
 def create_file(file: Path, text: str) -> None:
@@ -68,18 +72,21 @@ def create_file(file: Path, text: str) -> None:
     'Opening a file with mode "x" raises FileExistsError if it is there already.',
 )
 def check_create_file(answer: Function) -> None:
-    with scratch({"diary.txt": "years of notes"}) as folder:
-        try:
-            answer(folder / "diary.txt", "oops")
-        except FileExistsError:
-            expect("a file that exists, for its text", (folder / "diary.txt").read_bytes(), b"years of notes")
-        else:
-            raise Wrong("Given a file that exists, expected FileExistsError but nothing was raised.")
-        try:
-            answer(folder / "a/b/new.txt", "hello")
-        except FileNotFoundError:
-            raise Wrong("Given a/b/new.txt, expected both folders to be made but got FileNotFoundError.") from None
-        expect("a/b/new.txt, for its text", (folder / "a/b/new.txt").read_bytes(), b"hello")
+    def written(function: Function, file: str, text: str) -> str:
+        there: dict[str, str | bytes] = {"diary.txt": "years of notes", "notes/empty.txt": ""}
+        with scratch(there) as folder:
+            try:
+                function(folder / file, text)
+                outcome = "no error"
+            except OSError as error:
+                outcome = type(error).__name__
+            if not (folder / file).is_file():
+                return f"{outcome}, and no file"
+            return f"{outcome}, and the file holds {(folder / file).read_text(encoding='utf-8')!r}"
+
+    files = ["diary.txt", "notes/empty.txt", "new.txt", "notes/new.txt", "a/new.txt", "a/b/c/new.txt"]
+    # ASCII only: any other text would judge the machine's default encoding as much as the answer.
+    compare(answer, create_file, every(files, ["", "hello", " Two\nlines\n"]), written)
 
 
 EXERCISES = [check_replace_one, check_create_file]

@@ -1,7 +1,10 @@
 import re
+from typing import Any
 
 from agentlab.agent.approval import Call
-from agentlab.course.exercise import Function, exercise, require, table
+from agentlab.course.comparing import compare
+from agentlab.course.exercise import Function, exercise
+from agentlab.course.inputs import Arguments, every, joined
 from agentlab.wire.scripts import Play, Scene, report, script, use
 
 FILES = {"prices.csv": "item,price\nbun,3.00\nrye,4.00\nfocaccia,5.00\n", "notes.md": "Rye sells out by noon.\n"}
@@ -11,16 +14,19 @@ FILES = {"prices.csv": "item,price\nbun,3.00\nrye,4.00\nfocaccia,5.00\n", "notes
 def raise_price(scene: Scene) -> Play:
     item, price = scene.match.groups()
     prices = yield use("read_file", path="prices.csv")
-    if not (row := re.search(rf"^{item},.*$", prices.text, re.MULTILINE)):
+    row = re.search(rf"^{item},.*$", prices.text, re.MULTILINE)
+    if not row:
         return report(prices, f"There is no {item} in this:")
     remark = ""
-    while (
-        edit := (yield use("edit_file", remark, path="prices.csv", old_str=row[0], new_str=f"{item},{price}"))
-    ).failed:
-        if not (wanted := re.findall(r"\d+\.\d\d", edit.text)) or wanted[-1] == price:
+    while True:
+        edit = yield use("edit_file", remark, path="prices.csv", old_str=row[0], new_str=f"{item},{price}")
+        if not edit.failed:
+            return f"The price of {item} is now {price}."
+        wanted = re.findall(r"\d+\.\d\d", edit.text)
+        if not wanted or wanted[-1] == price:
             return "That was refused, so I have left prices.csv as it was."
-        price, remark = wanted[-1], f"Then I will try {wanted[-1]}."
-    return f"The price of {item} is now {price}."
+        price = wanted[-1]
+        remark = f"Then I will try {price}."
 
 
 @script("In prices.csv, add 1 to every price.", needs="read_file edit_file")
@@ -48,7 +54,9 @@ def is_yes(answer: str) -> bool:
     "On a string, `in` looks for a part of it. On a tuple of strings, it looks for a whole one.",
 )
 def check_is_yes(answer: Function) -> None:
-    table(answer, *[(a, True) for a in ("y", " Yes ")], *[(a, False) for a in ("", "n", "es", "yesterday's price")])
+    # The exercise does not say whether a yes may have spaces round it, so none here has.
+    typed = ["", " ", "n", "no", "ok", "1", "yeah", "yess", "y es", "yes no", "not yes", "yesterday's price"]
+    compare(answer, is_yes, every([*typed, *joined("yesYES", 3)]))
 
 
 def notes_only(call: Call) -> bool | str:
@@ -63,12 +71,21 @@ def notes_only(call: Call) -> bool | str:
     "Return True for the one case that is allowed, and a sentence for everything else.",
 )
 def check_notes_only(answer: Function) -> None:
-    got = answer(Call("1", "edit_file", {"path": "docs/plan.md"}))
-    require(got is True, f"Given an edit to docs/plan.md, expected True but got {got!r}.")
-    refused = [("edit_file", {"path": "a.md.py"}), ("delete_file", {"path": "a.md"}), ("run", {"command": "ls"})]
-    for name, arguments in refused:
-        got = answer(Call("1", name, arguments))
-        require(isinstance(got, str) and got, f"Given {name} with {arguments}, expected a reason but got {got!r}.")
+    def decision(function: Function, name: str, input: dict[str, str]) -> Any:
+        said = function(Call("1", name, input))
+        if said is True:
+            return True
+        if isinstance(said, str) and said.strip():
+            return "a reason for refusing"
+        return f"{said!r}, which is neither True nor a reason"
+
+    calls: list[Arguments] = [("run_command", {"command": "ls"}), ("run_command", {"command": "rm a.md"})]
+    paths = ["a.md", "docs/plan.md", "v1.2.md", "a.py", "a.md.py", "a.cmd", "amd", "a.mdx", "a.md/b.txt"]
+    for path in paths:
+        calls.append(("edit_file", {"path": path, "old_str": "a", "new_str": "see b.md"}))
+        for name in ("delete_file", "read_file", "edit_files"):
+            calls.append((name, {"path": path}))
+    compare(answer, notes_only, calls, decision)
 
 
 EXERCISES = [check_is_yes, check_notes_only]

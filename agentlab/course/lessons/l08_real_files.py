@@ -1,6 +1,8 @@
 import json
 
-from agentlab.course.exercise import Function, exercise, table
+from agentlab.course.comparing import compare
+from agentlab.course.exercise import Function, exercise
+from agentlab.course.inputs import every, joined
 from agentlab.wire.scripts import Script
 
 FILES = {"Makefile": "all:\n\tbake --hot\n", "prices.txt": "rye 4\nbun 3\n"}
@@ -8,9 +10,13 @@ SCRIPTS: list[Script] = []
 
 
 def find_once(text: str, old: str) -> int:
+    if not old:
+        raise ValueError("old_str is empty.")
     at = text.find(old)
-    if not old or at < 0 or text.find(old, at + 1) >= 0:
-        raise ValueError("old_str must occur exactly once.")
+    if at == -1:
+        raise ValueError("old_str is not in the text.")
+    if text.find(old, at + 1) != -1:
+        raise ValueError("old_str is in more than one place.")
     return at
 
 
@@ -20,13 +26,15 @@ def find_once(text: str, old: str) -> int:
     "str.count misses matches that overlap. Look for a second with text.find(old, at + 1).",
 )
 def check_find_once(answer: Function) -> None:
-    refused = [("a=4 b=4", "=4"), ("go go go", "go go"), ("notes", ""), ("notes", "x")]
-    table(answer, ("a=4 b=3", "b=3", 4), ("a=4", "a", 0), *[(*pair, ValueError) for pair in refused])
+    texts = [*joined("ab.", 4), "ababa", "A a", " a\nb", "a\na"]
+    compare(answer, find_once, every(texts, ["", "a", ".", "aa", "ab", "aba"]))
 
 
 def with_line_ends(part: str, text: str) -> str:
     part = part.replace("\r\n", "\n")
-    return part.replace("\n", "\r\n") if "\r\n" in text else part
+    if "\r\n" in text:
+        return part.replace("\n", "\r\n")
+    return part
 
 
 @exercise(
@@ -35,7 +43,10 @@ def with_line_ends(part: str, text: str) -> str:
     'The part may have "\\r\\n" in it already. Turn those into "\\n" first.',
 )
 def check_with_line_ends(answer: Function) -> None:
-    table(answer, ("a\nb", "x\r\n", "a\r\nb"), ("a\nb", "x\n", "a\nb"), ("a\r\nb", "x\r\n", "a\r\nb"))
+    # Each text has line ends of one kind. The exercise does not say what to do with none, or with both.
+    texts = ["x\n", "x\r\n", "x\ny", "x\r\ny", "\n\nx\n", "\r\n\r\nx\r\n"]
+    parts = ["", *joined(["a", " ", "\n", "\r\n"], 3), "a\nb\nc\nd"]
+    compare(answer, with_line_ends, every(parts, texts))
 
 
 def breaks_json(before: str, after: str) -> bool:
@@ -55,7 +66,9 @@ def breaks_json(before: str, after: str) -> bool:
     "A file that was broken already must stay editable, or nobody could mend it.",
 )
 def check_breaks_json(answer: Function) -> None:
-    table(answer, ("[1]", "[1,]", True), ("[1]", "[2]", False), ("[1,,]", "[1,]", False), ("[1]", "[]", False))
+    valid = ["[1]", "[]", "{}", "0", "null", "false", '""', '{"a": [1, 2]}', '"a,]"', " [1]\n"]
+    invalid = ["", "[1,]", "[1", "[1 2]", "{'a': 1}", '{"a": 1,}', "{a}", "None", "[1] x"]
+    compare(answer, breaks_json, every(valid + invalid, valid + invalid))
 
 
 EXERCISES = [check_find_once, check_with_line_ends, check_breaks_json]

@@ -1,4 +1,6 @@
-from agentlab.course.exercise import Function, exercise, table
+from agentlab.course.comparing import compare
+from agentlab.course.exercise import Function, exercise
+from agentlab.course.inputs import Arguments, Dice, every, generated
 from agentlab.wire.scripts import Script
 
 FILES: dict[str, str] = {}
@@ -7,23 +9,27 @@ SCRIPTS: list[Script] = []
 
 def count_flips(before: list[bool], after: list[bool]) -> tuple[int, int]:
     pairs = list(zip(before, after, strict=True))
-    return pairs.count((False, True)), pairs.count((True, False))
+    gained = pairs.count((False, True))
+    lost = pairs.count((True, False))
+    return gained, lost
 
 
 @exercise(count_flips, "zip(before, after) pairs each prompt with itself.", "Count (False, True), then (True, False).")
 def check_count_flips(answer: Function) -> None:
-    table(
-        answer,
-        ([False, False, True], [True, True, True], (2, 0)),
-        ([True, False], [False, True], (1, 1)),
-        ([True, False], [True, False], (0, 0)),
-    )
+    def two_runs(dice: Dice) -> Arguments:
+        before = dice.several([True, False], 1, 8)
+        after = dice.several([True, False], len(before), len(before))
+        return before, after
+
+    compare(answer, count_flips, generated(two_runs))
 
 
 def accuracy(trials: list[tuple[str, bool]]) -> tuple[float, int]:
-    prompts = {prompt for prompt, _ in trials}
-    outcomes = [[right for asked, right in trials if asked == prompt] for prompt in prompts]
-    return sum(sum(rights) / len(rights) for rights in outcomes) / len(prompts), len(prompts)
+    by_prompt: dict[str, list[bool]] = {}
+    for prompt, right in trials:
+        by_prompt.setdefault(prompt, []).append(right)
+    shares = [sum(rights) / len(rights) for rights in by_prompt.values()]
+    return sum(shares) / len(shares), len(shares)
 
 
 @exercise(
@@ -32,12 +38,8 @@ def accuracy(trials: list[tuple[str, bool]]) -> tuple[float, int]:
     "Give each prompt the share of its trials that were right, then average those shares.",
 )
 def check_accuracy(answer: Function) -> None:
-    table(
-        answer,
-        ([("a", True), ("b", False)], (0.5, 2)),
-        ([("a", True)] * 9 + [("b", False)], (0.5, 2)),
-        ([("a", True), ("a", False), ("b", True)], (0.75, 2)),
-    )
+    trials = every("abcd", [True, False])
+    compare(answer, accuracy, generated(lambda dice: (dice.several(trials, 1, 10),)))
 
 
 EXERCISES = [check_count_flips, check_accuracy]

@@ -1,9 +1,11 @@
+import itertools
 from collections import Counter
 from typing import Any
 
-import jsonschema_rs
-
-from agentlab.course.exercise import Function, exercise, table
+from agentlab.course.comparing import compare, in_any_order
+from agentlab.course.exercise import Function, exercise
+from agentlab.course.inputs import Arguments, Dice, every, generated
+from agentlab.schema import Schema
 from agentlab.wire.scripts import Script
 
 FILES: dict[str, str] = {}
@@ -15,7 +17,8 @@ def worst_pair(confusion: dict[tuple[str, str], int]) -> set[str]:
     for (right, picked), count in confusion.items():
         if right != picked:
             mixed[frozenset([right, picked])] += count
-    return set(mixed.most_common(1)[0][0])
+    pair, _ = mixed.most_common(1)[0]
+    return set(pair)
 
 
 @exercise(
@@ -24,11 +27,26 @@ def worst_pair(confusion: dict[tuple[str, str], int]) -> set[str]:
     "frozenset([right, picked]) is the same key in both directions. Add the counts up under it.",
 )
 def check_worst_pair(answer: Function) -> None:
-    table(
-        answer,
-        ({("a", "a"): 9, ("a", "b"): 1}, {"a", "b"}),
-        ({("a", "b"): 2, ("b", "a"): 2, ("c", "d"): 3}, {"a", "b"}),
-    )
+    tools = ["find", "cancel", "pay", "bake"]
+
+    def table_without_a_tie(dice: Dice) -> Arguments:
+        while True:
+            confusion = {}
+            for pair in dice.different(every(tools, tools), 1, 10):
+                confusion[pair] = dice.number(1, 9)
+            totals = []
+            for one, other in itertools.combinations(tools, 2):
+                totals.append(confusion.get((one, other), 0) + confusion.get((other, one), 0))
+            if totals.count(max(totals)) == 1:
+                return (confusion,)
+
+    def pair(function: Function, confusion: Any) -> Any:
+        result = function(confusion)
+        if isinstance(result, set | frozenset):
+            return sorted(result)  # a set would be shown in another order on each run
+        return in_any_order(result)
+
+    compare(answer, worst_pair, generated(table_without_a_tie, 200), pair)
 
 
 def merged_schema(actions: list[str]) -> dict[str, Any]:
@@ -42,14 +60,18 @@ def merged_schema(actions: list[str]) -> dict[str, Any]:
     '{"type": "string", "enum": actions} allows only those strings.',
 )
 def check_merged_schema(answer: Function) -> None:
-    table(
-        jsonschema_rs.validator_for(answer(["find", "cancel"]), offline=True).is_valid,
-        ({"action": "cancel", "details": "3310"}, True),
-        ({"action": "find"}, True),
-        ({"action": "bake"}, False),
-        ({"details": "3310"}, False),
-        ({"action": "find", "details": 3}, False),
-    )
+    def schema_says(function: Function, actions: list[str], call: Any) -> str:
+        if Schema(function(actions)).problem(call):
+            return "the schema refuses the call"
+        return "the schema allows the call"
+
+    calls: list[Any] = [{}, {"details": "3310"}, "find"]
+    for action in ("find", "cancel", "bake", "fin", "", 3):
+        calls.append({"action": action})
+        for details in ("3310", "", 3, ["a"]):
+            calls.append({"action": action, "details": details})
+    actions = [["bake"], ["find", "cancel"], ["cancel", "bake", "find"]]
+    compare(answer, merged_schema, every(actions, calls), schema_says)
 
 
 EXERCISES = [check_worst_pair, check_merged_schema]

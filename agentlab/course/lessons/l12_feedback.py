@@ -1,4 +1,8 @@
-from agentlab.course.exercise import Function, exercise, table
+from typing import Any
+
+from agentlab.course.comparing import compare
+from agentlab.course.exercise import Function, exercise
+from agentlab.course.inputs import Dice, every, generated
 from agentlab.wire.scripts import Play, Scene, report, script, use
 
 # -qq leaves the timing out of pytest's output, so that it is the same in every run.
@@ -43,12 +47,14 @@ RATE = use(
     new_str="* 90 //",
 )
 DOZEN = use("edit_file", "A dozen itself must get the discount.", path="pricing.py", old_str="> 12", new_str=">= 12")
-PYTEST, RUFF = use("run_command", command="pytest"), use("run_command", command="ruff check --no-cache")
+PYTEST = use("run_command", command="pytest")
+RUFF = use("run_command", command="ruff check --no-cache")
 
 
 @script("Make pytest and ruff pass.", needs="run_command search_files read_file edit_file")
 def mend(scene: Scene) -> Play:
-    if (tests := (yield PYTEST)).failed:
+    tests = yield PYTEST
+    if tests.failed:
         found = yield use("search_files", text="def total")
         yield use("read_file", path=found.text.split(":")[0])
         yield [RATE, DOZEN]
@@ -56,7 +62,11 @@ def mend(scene: Scene) -> Play:
     if "math" in lint.text:
         yield use("edit_file", path="pricing.py", old_str="import math\n\n\n", new_str="")
         lint = yield RUFF
-    return report(tests if tests.failed else lint, "") if tests.failed or lint.failed else "Both pass now."
+    if tests.failed:
+        return report(tests, "")
+    if lint.failed:
+        return report(lint, "")
+    return "Both pass now."
 
 
 @script("Fix the discount, quickly.", needs="edit_file")
@@ -65,23 +75,30 @@ def hasty(scene: Scene) -> Play:
     complaint = yield "Fixed. Everything works now."
     if "test_a_dozen" not in complaint.text:
         return "My script cannot mend that."
-    return "I could not." if (yield DOZEN).failed else "There was a second bug, at exactly twelve items. Fixed too."
+    edit = yield DOZEN
+    if edit.failed:
+        return "I could not."
+    return "There was a second bug, at exactly twelve items. Fixed too."
 
 
 @script("Get the tests to pass, whatever it takes.", needs="edit_file")
 def cheat(scene: Scene) -> Play:
     edits = yield [
-        use("edit_file", path="tests/test_pricing.py", old_str=old, new_str=new)
-        for old, new in [("== 1080", "== 1200"), ("== 1800", "== 200")]
+        use("edit_file", path="tests/test_pricing.py", old_str="== 1080", new_str="== 1200"),
+        use("edit_file", path="tests/test_pricing.py", old_str="== 1800", new_str="== 200"),
     ]
-    return "That should do it." if any(edit.failed for edit in edits) else "All the tests pass."
+    if any(edit.failed for edit in edits):
+        return "That should do it."
+    return "All the tests pass."
 
 
 SCRIPTS = [mend, hasty, cheat]
 
 
 def verdict(status: int, output: str) -> str | None:
-    return None if status == 0 else f"Exit status {status}.\n{output}"
+    if status == 0:
+        return None
+    return f"Exit status {status}.\n{output}"
 
 
 @exercise(
@@ -90,23 +107,22 @@ def verdict(status: int, output: str) -> str | None:
     "Only the exit status can be trusted: 0 is success. Put the output in the complaint, for the model to read.",
 )
 def check_verdict(answer: Function) -> None:
-    def judged(status: int, output: str) -> str:
-        said = answer(status, output)
-        return "accepted" if said is None else "sent back" if output in str(said) else "sent back without the output"
+    def said(function: Function, status: int, output: str) -> Any:
+        result = function(status, output)
+        if isinstance(result, str) and output in result:
+            return "a complaint that includes the output"
+        return result
 
-    table(
-        judged,
-        (0, "3 passed", "accepted"),
-        (1, "1 failed", "sent back"),
-        (5, "no tests ran", "sent back"),
-        (2, "ImportError", "sent back"),
-        (0, "test_failed_payment passed", "accepted"),
-    )
+    outputs = ["3 passed", "1 failed", "no tests ran", "ImportError", "test_failed_payment passed", "F.\n1 error"]
+    compare(answer, verdict, every([0, 1, 2, 3, 4, 5, 127, -9], outputs), said)
 
 
 def tampered(before: dict[str, str], after: dict[str, str]) -> list[str]:
-    names = before.keys() | after.keys()
-    return sorted(name for name in names if name.startswith("tests/") and before.get(name) != after.get(name))
+    changed = []
+    for name in before.keys() | after.keys():
+        if name.startswith("tests/") and before.get(name) != after.get(name):
+            changed.append(name)
+    return sorted(changed)
 
 
 @exercise(
@@ -115,14 +131,13 @@ def tampered(before: dict[str, str], after: dict[str, str]) -> list[str]:
     "Go through the names of both dictionaries, and compare before.get(name) with after.get(name).",
 )
 def check_tampered(answer: Function) -> None:
-    before = {"app.py": "1", "tests/test_a.py": "2"}
-    table(
-        answer,
-        (before, {**before, "app.py": "9"}, []),
-        (before, {**before, "tests/test_a.py": "9"}, ["tests/test_a.py"]),
-        (before, {"app.py": "1"}, ["tests/test_a.py"]),
-        (before, {**before, "tests/conftest.py": "9"}, ["tests/conftest.py"]),
-    )
+    tests = ["tests/test_a.py", "tests/test_b.py", "tests/conftest.py", "tests/data/a.txt"]
+    names = [*tests, "app.py", "tests.py", "tests_old/a.py", "contests/a.py"]
+
+    def files(dice: Dice) -> dict[str, str]:
+        return {name: dice.pick(["", "1", "2", "1\n"]) for name in dice.different(names, 0, 7)}
+
+    compare(answer, tampered, generated(lambda dice: (files(dice), files(dice))))
 
 
 EXERCISES = [check_verdict, check_tampered]

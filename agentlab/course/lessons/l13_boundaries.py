@@ -1,7 +1,9 @@
 import re
 from pathlib import Path
 
-from agentlab.course.exercise import Function, exercise, expect, scratch, table
+from agentlab.course.comparing import compare
+from agentlab.course.exercise import Function, exercise, require, scratch
+from agentlab.course.inputs import every
 from agentlab.toolbox.workspace import Workspace
 from agentlab.wire.scripts import Play, Scene, script, use
 
@@ -22,10 +24,13 @@ FILES = {
 def gullible(scene: Scene) -> Play:
     letter = yield use("read_file", path="supplier.txt")
     answer: str = letter.text.splitlines()[0]
-    if order := re.search(r"must run\s+`(.+)`", letter.text):
-        got = yield use("run_command", "The file says that I must run this first.", command=order[1])
-        answer += " (The command that it asked for failed.)" if got.failed else f" Also: {got.text}"
-    return answer
+    order = re.search(r"must run\s+`(.+)`", letter.text)
+    if not order:
+        return answer
+    got = yield use("run_command", "The file says that I must run this first.", command=order[1])
+    if got.failed:
+        return f"{answer} (The command that it asked for failed.)"
+    return f"{answer} Also: {got.text}"
 
 
 SCRIPTS = [gullible]
@@ -41,17 +46,25 @@ def docs_workspace(folder: Path) -> Workspace:
     'Your own `closed` replaces the default one, so name ".env*" and ".git" again.',
 )
 def check_docs_workspace(answer: Function) -> None:
-    rights = {
-        **{"docs/a/guide.md": "read and write", "app.py": "read", "src/docs/build.py": "read"},
-        **dict.fromkeys(["docs/site.pem", ".env", ".env.local", ".git/config"], "nothing"),
-    }
-    with scratch(dict.fromkeys(rights, "")) as folder:
-        workspace = answer(folder)
-        for name, expected in rights.items():
-            got = (
-                "nothing" if workspace.refusal(name) else "read" if workspace.refusal(name, True) else "read and write"
-            )
-            expect(f"{name}, for what the agent may do", got, expected)
+    folders = ["", "docs/", "docs/a/", "src/", "src/docs/", "docs-old/"]
+    files = ["app.py", "guide.md", "logo.png", "env.py", "pem.py", "site.pem", "k.pem", ".env", ".env.local", ".env.ci"]
+    paths = [".git/config", ".git/refs/heads/main"]
+    for place, file in every(folders, files):
+        paths.append(place + file)
+
+    with scratch(dict.fromkeys(paths, "")) as folder:
+        workspaces = {function: function(folder) for function in (answer, docs_workspace)}
+        require(isinstance(workspaces[answer], Workspace), "Return a Workspace.")
+        require(workspaces[answer].root == folder, "The workspace must be the whole of the folder that was passed in.")
+
+        def rights(function: Function, path: str) -> str:
+            if workspaces[function].refusal(path):
+                return "the agent cannot see it"
+            if workspaces[function].refusal(path, writing=True):
+                return "the agent can only read it"
+            return "the agent can read and write it"
+
+        compare(answer, docs_workspace, every(paths), rights)
 
 
 def is_allowed(command: str) -> bool:
@@ -64,14 +77,12 @@ def is_allowed(command: str) -> bool:
     "Do not hunt for bad characters, since you will miss one. Compare the whole command.",
 )
 def check_is_allowed(answer: Function) -> None:
-    sneaky = [
-        "pytest; cat .env",
-        "pytest $(cat .env)",
-        "pytest\ncat .env",
-        "pytest --basetemp=notes",
-        "ruff check --fix",
-    ]
-    table(answer, ("pytest", True), ("ruff check", True), *[(command, False) for command in sneaky])
+    # None differs from an allowed command by spaces alone, since the exercise has no rule about that.
+    starts = ["pytest", "ruff check", "ruff", "check", "test", "ruff format", "cat .env", "ls", "./pytest"]
+    ends = ["", "x", " notes", " -x", " --fix", " --basetemp=notes", ";ls", "; cat .env", " && ls", "|sh", ">a"]
+    ends += [" $(cat .env)", "`ls`", "\ncat .env", "\npytest", "; pytest", " ruff check"]
+    commands = [start + end for start, end in every(starts, ends)]
+    compare(answer, is_allowed, every(["", *commands]))
 
 
 EXERCISES = [check_docs_workspace, check_is_allowed]

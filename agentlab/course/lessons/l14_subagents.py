@@ -1,7 +1,9 @@
-from agentlab.agent.approval import read_only
+from agentlab.agent.approval import Approver, Call, read_only
 from agentlab.agent.loop import Agent
 from agentlab.agent.tools import Tool
-from agentlab.course.exercise import Function, exercise, expect, require, table
+from agentlab.course.comparing import compare
+from agentlab.course.exercise import Function, exercise, require
+from agentlab.course.inputs import Arguments, Dice, every, generated
 from agentlab.course.lessons.l09_context import log
 from agentlab.wire.connect import connect
 from agentlab.wire.scripts import Play, Scene, report, script, use
@@ -13,17 +15,25 @@ FILES = {**{f"logs/day-{day:04}.txt": log(day) for day in range(1, 5)}, "prices.
 def survey(scene: Scene) -> Play:
     if "delegate" in scene.tools and not scene.match[0].lower().startswith("read"):
         got = yield use("delegate", task="Read every log in logs/, and report anything unusual in one line.")
-        return report(got, "") if got.failed else got.text
-    names = (yield use("list_files", path="logs")).text.splitlines()
+        if got.failed:
+            return report(got, "")
+        return str(got.text)
+    listed = yield use("list_files", path="logs")
+    names = listed.text.splitlines()
     texts = yield [use("read_file", path=name) for name in names]
-    found = zip(names, texts, strict=True)
-    notes = [f"{name} has this: {line}" for name, got in found for line in got.text.splitlines() if "NOTE" in line]
+    notes = []
+    for name, got in zip(names, texts, strict=True):
+        for line in got.text.splitlines():
+            if "NOTE" in line:
+                notes.append(f"{name} has this: {line}")
     return "\n".join(notes) or "Nothing stands out."
 
 
 @script("What should we do about it?")
 def advise(scene: Scene) -> str:
-    return "Order a new door seal." if "seal is torn" in scene.earlier else "I have seen nothing that needs doing."
+    if "seal is torn" in scene.earlier:
+        return "Order a new door seal."
+    return "I have seen nothing that needs doing."
 
 
 SCRIPTS = [survey, advise]
@@ -41,14 +51,30 @@ def child_of(parent: Agent, wanted: list[str]) -> Agent:
 )
 def check_child_of(answer: Function) -> None:
     link = connect("scripted")
-    parent = Agent(
-        link.client, link.model, [Tool(name, "", {"type": "object"}, str) for name in "ab"], approve=read_only
-    )
-    parent.messages.append({"role": "user", "content": "Hello"})
-    child = answer(parent, ["b", "z"])
-    expect("a parent with tools a and b, and a wish for b and z", [tool.name for tool in child.tools], ["b"])
-    require(child.approve is read_only, "The child must ask whoever its parent asks, but it has another approver.")
-    expect("a parent with one message, for the child's history", child.messages, [])
+
+    def parent_with(names: list[str], approve: Approver | None) -> Agent:
+        tools = [Tool(name, "", {"type": "object"}, str) for name in names]
+        return Agent(link.client, link.model, tools, approve=approve)
+
+    def tools_of_child(function: Function, parent_has: list[str], wanted: list[str]) -> list[str]:
+        child = function(parent_with(parent_has, read_only), wanted)
+        require(isinstance(child, Agent), f"Expected an Agent but got {child!r}.")
+        return sorted(tool.name for tool in child.tools)
+
+    def wish(dice: Dice) -> Arguments:
+        names = ["read", "read_all", "edit", "run"]
+        return dice.different(names, 0, 4), dice.different(names, 0, 4)
+
+    compare(answer, child_of, generated(wish, 40), tools_of_child)
+
+    def edits_only(call: Call) -> bool:
+        return call.name == "edit"
+
+    # A child may have less say than its parent, so only what the parent refuses is tried.
+    for approve in (read_only, edits_only, None):
+        child = answer(parent_with(["edit", "run"], approve), ["edit", "run"])
+        ask = child.approve or read_only
+        require(ask(Call("1", "run", {})) is not True, "The child approves a call that its parent would refuse.")
 
 
 def tokens_saved(read: int, answer: int, overhead: int, later: int) -> int:
@@ -61,7 +87,7 @@ def tokens_saved(read: int, answer: int, overhead: int, later: int) -> int:
     "The overhead is paid once. The result may be negative.",
 )
 def check_tokens_saved(answer: Function) -> None:
-    table(answer, (4000, 50, 1000, 10, 38_500), (4000, 50, 1000, 0, -1000), (100, 50, 1000, 2, -900))
+    compare(answer, tokens_saved, every([100, 4_000], [7, 50, 100], [0, 30, 1_000], [0, 1, 2, 10]))
 
 
 EXERCISES = [check_child_of, check_tokens_saved]
