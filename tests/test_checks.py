@@ -81,7 +81,7 @@ def test_two_right_answers_in_other_styles_pass(name):
 
 
 @each_exercise
-@pytest.mark.filterwarnings("ignore::SyntaxWarning")  # such as for `is ""`
+@pytest.mark.filterwarnings("ignore::SyntaxWarning", "ignore::DeprecationWarning")  # mutants are odd code
 def test_every_mutant_that_behaves_differently_is_rejected(name):
     exercise = EXERCISES[name]
     right = behaviour(name, exercise.solution)
@@ -120,9 +120,10 @@ def test_a_stub_is_not_tried_and_an_exit_halts_nothing(name):
     assert "exit()" in judge(name, "raise SystemExit")[1]
 
 
-def test_an_endless_loop_is_stopped():
+@pytest.mark.parametrize("body", ["while True: pass", "while True:\n try: answer.lower()\n except Exception: pass"])
+def test_an_endless_loop_is_stopped(body):
     tracer = sys.gettrace()
-    title, why = judge("is_yes", "while True:\n try: answer.lower()\n except Exception: pass")
+    title, why = judge("is_yes", body)
     assert title == "Not yet" and "never ends" in why
     assert sys.gettrace() is tracer
 

@@ -1,4 +1,4 @@
-"""Stops an answer whose loop never ends. It counts lines, not seconds, so a slow machine gives the same verdict."""
+"""Stops an answer whose loop never ends. It counts steps, not seconds, so a slow machine gives the same verdict."""
 
 import sys
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
-MOST_LINES = 500_000
+MOST_STEPS = 2_000_000
 
 
 class Endless(BaseException):
@@ -15,20 +15,21 @@ class Endless(BaseException):
 
 @contextmanager
 def line_limit(answer: object) -> Iterator[None]:
-    """Only lines in the answer's own notebook or module count, and not those of the libraries that it calls."""
+    """Only steps in the answer's own notebook or module count, and not those of the libraries that it calls."""
     home = getattr(answer, "__globals__", None)
-    lines = 0
+    steps = 0
 
-    def on_line(frame: FrameType, event: str, value: Any) -> Any:
-        nonlocal lines
-        lines += 1
-        if lines > MOST_LINES:
+    def on_step(frame: FrameType, event: str, value: Any) -> Any:
+        nonlocal steps
+        steps += 1
+        if steps > MOST_STEPS:
             raise Endless
-        return on_line
+        return on_step
 
     def on_call(frame: FrameType, event: str, value: Any) -> Any:
         if frame.f_globals is home:
-            return on_line
+            frame.f_trace_opcodes = True  # or Python 3.11 reports nothing from `while True: pass`
+            return on_step
         return None
 
     earlier = sys.gettrace()  # a debugger's, perhaps

@@ -80,7 +80,7 @@ def check_window(answer: Function) -> None:
         return {"role": "assistant", "content": label}
 
     def history(dice: Dice) -> Arguments:
-        labels = []
+        labels: list[str] = []
         for turn in range(1, dice.number(1, 3) + 1):
             last_prompt = len(labels)
             labels.append(f"prompt {turn}")
