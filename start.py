@@ -4,6 +4,7 @@ python3 start.py             open the workbook
 python3 start.py test        run the tests (any further arguments go to pytest)
 python3 start.py lint        run ruff, mypy and import-linter
 python3 start.py notebooks   run and save every lesson, or those named
+python3 start.py recordings  record the real model again, under Ollama
 python3 start.py bench       run the benchmarks
 python3 start.py book        build the lessons into a static site
 python3 start.py ...         anything else goes to the agentlab command: doctor, chat, --help
@@ -33,6 +34,7 @@ TASKS = {  # name: (the extras that it needs, what it runs)
     "test": ("test,book,hub", [["pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]]),
     "lint": ("book,lint", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["scripts.layers"]]),
     "notebooks": ("", [["scripts.notebooks"]]),
+    "recordings": ("", [["scripts.recordings"]]),
     "bench": ("test", [["tests.benchmarks"]]),
     "book": ("book", [["scripts.book"]]),
 }

@@ -73,7 +73,7 @@ def parser() -> argparse.ArgumentParser:
     add("--fail-under", type=float, metavar="SHARE", help="exit with 1 if the last variant scores less, such as 0.8")
     add("--out", type=Path, action="append", default=[], help="write the trials to a .csv or .json file (repeatable)")
 
-    add = command("record", "record_set.main", "Run lessons on a live source, and save the replies.", source=True)
+    add = command("record", "record.main", "Run lessons on a live source, and save the replies.", source=True)
     add("lessons", nargs="*", help="numbers or names (default: all)")
     add("--out", type=Path, default=Path("recordings"), help="the folder to save in (default: recordings)")
     add("--dir", type=Path, default=KEEP, help="take the notebooks from this folder, not from the package")

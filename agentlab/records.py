@@ -20,6 +20,7 @@ class Request(TypedDict):
     source: str
     label: str
     date: NotRequired[str]
+    precision: NotRequired[str]
     base: int  # its messages are the first `keep` of request `base`, and then `add`
     keep: int
     add: list[Json]

@@ -1,7 +1,5 @@
 import ast
 import inspect
-import json
-import os
 import shutil
 import sys
 from importlib import import_module
@@ -10,14 +8,14 @@ import nbformat
 import pytest
 
 import agentlab
+from agentlab import given
 from agentlab.agent import context
-from agentlab.commands.record import execute
 from agentlab.course import stages
-from agentlab.course.scoreboard import scoreboard
+from agentlab.course.building import reference
+from agentlab.course.stage_names import STAGES_OF
 from agentlab.wire.faults import STOP_REASONS
 from scripts.notebooks import scripted_env
-from tests.helpers import EDIT, ROOT, call, command, in_turn, message, mocked, run, server, valid
-from tests.wrong_answers import WRONG
+from tests.helpers import EDIT, ROOT, in_turn, message, mocked, run, valid
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 # Outputs are saved on a desk and checked anywhere. Programs such as pytest print differently under these.
@@ -54,10 +52,10 @@ def test_strict_nbval(path, tmp_path, request):
 
 def test_nbval_fails_when_a_script_changes_its_answer(tmp_path):
     shutil.copytree(ROOT / "agentlab", tmp_path / "changed/agentlab")
-    script = tmp_path / "changed/agentlab/course/lessons/l03_read_file.py"
-    script.write_bytes(script.read_bytes().replace(b"} says ", b"} sayz "))  # not even the token count changes
-    done = nbval(NOTEBOOKS[3], tmp_path, {"PYTHONPATH": str(tmp_path / "changed")})
-    assert done.returncode == 1 and " 1 failed" in done.stdout
+    script = tmp_path / "changed/agentlab/course/lessons/l01_chat.py"
+    script.write_bytes(script.read_bytes().replace(b"Once a day", b"Once a dey"))  # not even the token count changes
+    done = nbval(NOTEBOOKS[1], tmp_path, {"PYTHONPATH": str(tmp_path / "changed")})
+    assert done.returncode == 1 and " 2 failed" in done.stdout
 
 
 @each_lesson
@@ -67,6 +65,13 @@ def test_every_cell_was_run_and_nothing_is_hidden_from_nbval(path):
     assert not [o for cell in cells for o in cell.outputs if o.output_type == "error" or o.get("name") == "stderr"]
     assert not [word for word in ("nbval", "raises-exception", "vnd.jupyter.widget", "/tmp/") if word in text.lower()]
     assert len(code_cells(path, "waits")) == path.name.startswith("06")
+
+
+@each_lesson
+def test_each_stage_is_left_for_the_learner_to_write(path):
+    cells = code_cells(path, "stage")
+    assert tuple(name for cell in cells for name in definitions(cell.source)) == STAGES_OF.get(path.stem, ())
+    assert all(cell.outputs[0].data["text/plain"].startswith("Not tried") for cell in cells)
 
 
 def behaviour(node):
@@ -80,23 +85,18 @@ def behaviour(node):
 
 
 def test_the_code_that_later_lessons_import_is_the_code_in_the_cells():
-    package = {**definitions(inspect.getsource(stages)), "clip": definitions(inspect.getsource(context))["clip"]}
-    taught = {n: d for path in NOTEBOOKS for c in code_cells(path, "stage") for n, d in definitions(c.source).items()}
-    assert set(taught) == set(package) - {"file_functions", "simple_tools"}
+    package = {**definitions(inspect.getsource(given)), "clip": definitions(inspect.getsource(context.clip))["clip"]}
+    taught = {n: d for path in NOTEBOOKS for c in code_cells(path, "given") for n, d in definitions(c.source).items()}
+    assert set(taught) == set(package)
     assert {name: behaviour(node) for name, node in taught.items()} == {
         name: behaviour(package[name]) for name in taught
     }
 
 
-@pytest.fixture(params=["loop", "limited_loop"])
+@pytest.fixture(params=[reference.loop, reference.limited_loop, stages.loop])
 def hand_written(request):
-    """Lesson 02's loop, or lesson 07's, as a function of a client, tools and messages."""
-    if request.param == "loop":
-        return lambda client, tools, messages: stages.loop(client, "m", tools, messages)
-    [cell] = [cell for cell in code_cells(NOTEBOOKS[7]) if "def limited_loop" in cell.source]
-    namespace = dict(vars(stages))
-    exec(cell.source, namespace)
-    return lambda client, tools, messages: namespace["limited_loop"](client, "m", tools, messages, 5)
+    """Our loop, our limited_loop, or the loop that the released lessons import."""
+    return lambda client, tools, messages: request.param(client, "m", tools, messages)
 
 
 @pytest.mark.parametrize("stop", ["end_turn", "tool_use"])
@@ -104,7 +104,7 @@ def hand_written(request):
 def test_a_hand_written_loop_ends_on_a_reply_with_nothing_in_it(hand_written, blocks, stop):
     client = mocked(in_turn({**message(stop=stop), "content": blocks}))
     messages = [stages.user("Hi")]
-    assert hand_written(client, [], messages) in ("", "done")
+    assert hand_written(client, [], messages) == ""
     assert len(messages) == 2 and valid(messages)
 
 
@@ -120,36 +120,6 @@ def test_a_hand_written_loop_runs_no_call_that_was_cut_off_and_can_go_on(hand_wr
     assert (folder / "a.txt").read_bytes() == b"1\ntwo\n"
 
 
-def define(source, name, path):
-    namespace = {public: getattr(agentlab, public) for public in agentlab.__all__}
-    namespace.update(vars(content(path)))
-    exec(source, namespace)
-    return namespace[name]
-
-
-@each_lesson
-def test_each_check_accepts_its_solution_and_rejects_the_stub_and_wrong_answers(path):
-    exercises, cells = content(path).EXERCISES, code_cells(path, "exercise")
-    assert 2 <= len(exercises) <= 3
-    for exercise, cell in zip(exercises, cells, strict=True):
-        name, solution = exercise.solution.__name__, exercise.shown_solution().text
-        exec(solution, pasted := {})  # as shown, with nothing else in scope
-        assert exercise.judge(pasted[name])[0] == "Right" and exercise.hints
-        stub = define(ast.unparse(definitions(cell.source)[name]), name, path)
-        assert exercise.judge(stub)[0] == ("Not tried" if "NotImplementedError" in cell.source else "Not yet")
-        assert len(WRONG[name]) >= 2
-        for old, new in WRONG[name]:
-            assert old in solution, (name, old)
-            verdict, why = exercise.judge(define(solution.replace(old, new), name, path))
-            assert verdict == "Not yet" and "NameError" not in why, (name, new, why)
-
-
-def test_lesson_08s_three_solutions_turn_its_board_green():
-    path = NOTEBOOKS[8]
-    [editor] = [found["edit"] for cell in code_cells(path) if "edit" in (found := definitions(cell.source))]
-    assert scoreboard(define(ast.unparse(editor), "edit", path)).text.startswith("10 of 10")
-
-
 def test_hints_come_one_at_a_time_and_a_strangers_folder_is_left_alone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lab = agentlab.lesson("start")
@@ -159,21 +129,3 @@ def test_hints_come_one_at_a_time_and_a_strangers_folder_is_left_alone(tmp_path,
     with pytest.raises(ValueError, match="no lesson made it"):
         agentlab.lesson("start")
     assert (lab.folder / "till.py").exists()
-
-
-def test_my_agent_stands_alone(tmp_path, folder):
-    notebook = nbformat.read(NOTEBOOKS[5], 4)
-    notebook.cells.append(nbformat.v4.new_code_cell("import json; print(json.dumps(open('my_agent.py').read()))"))
-    nbformat.write(notebook, tmp_path / "05.ipynb")
-    source = json.loads(execute(tmp_path / "05.ipynb", scripted_env()).cells[-1].outputs[0].text)
-    (agent := tmp_path / "my_agent.py").write_text(source, encoding="utf-8")
-    imports = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Import | ast.ImportFrom)]
-    modules = {getattr(node, "module", node.names[0].name).split(".")[0] for node in imports}
-    assert modules - sys.stdlib_module_names == {"anthropic"} and len(source.splitlines()) < 100
-    done = run(command("chat", "--agent", agent, "--dir", folder), "replace one with 1 in a.txt\n")
-    assert done.returncode == 0 and "scripted" in done.stdout and (folder / "a.txt").read_bytes() == b"1\ntwo\n"
-    edit = call("edit_file", path="a.txt", old_str="two", new_str="2")
-    with server(in_turn(message(edit), message("All mended."))) as (url, _):
-        env = {**os.environ, "ANTHROPIC_API_KEY": "made-up", "ANTHROPIC_BASE_URL": url}
-        done = run([sys.executable, agent], "Mend it.\n\n", cwd=folder, env=env)
-    assert "All mended." in done.stdout and (folder / "a.txt").read_bytes() == b"1\n2\n"

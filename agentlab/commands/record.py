@@ -11,6 +11,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from agentlab import cost
 from agentlab.commands.executing import execute
 from agentlab.commands.workbook import find, originals
+from agentlab.course.contents import SET_VARIABLE
 from agentlab.jsonl import write_whole
 from agentlab.messages import Json
 from agentlab.settings import env_file
@@ -39,6 +40,9 @@ def main(args: Namespace) -> int:
         raise ValueError("Recording needs a live source: --source ollama, --source claude, or a server's URL.")
     args.out.mkdir(parents=True, exist_ok=True)
     env = {**os.environ, "AGENTLAB_MODEL": link.model, "AGENTLAB_ENV_FILE": str(env_file().resolve())}
+    env.pop(SET_VARIABLE, None)
+    if args.dir:  # each notebook runs in an empty folder, so it must be told where an instructor's contents are
+        env[SET_VARIABLE] = str(args.dir.resolve())
     if args.source:
         env["AGENTLAB_SOURCE"] = args.source
 

@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,25 +12,30 @@ from IPython.display import display
 
 from agentlab.agent.context import Context
 from agentlab.agent.tools import Tool, ToolError
+from agentlab.course.building import takeaway
+from agentlab.course.building.mine import My
+from agentlab.course.building.stages import STAGES, Stage
 from agentlab.course.checking import Checker
 from agentlab.course.contents import Content, content_of, find_content
-from agentlab.course.exercise import fill, notice
+from agentlab.course.exercise import Exercise, Function, fill, notice
 from agentlab.course.shell import lesson_command_tool
+from agentlab.course.sourcing import Sources
+from agentlab.course.stage_names import STAGES_OF
+from agentlab.course.verdict import Verdict
 from agentlab.course.watching import Watcher, one_line_errors, widget
 from agentlab.experiments import replay
 from agentlab.experiments.compare import Case, Tools
 from agentlab.experiments.embedding import Ranker, SharedWords, embedding_picker
 from agentlab.experiments.workbench import Workbench
 from agentlab.jsonl import appender
+from agentlab.messages import Json
 from agentlab.records import is_kept
 from agentlab.settings import SetupError
 from agentlab.toolbox.workspace import Workspace, back_up
 from agentlab.trace import HEADER
 from agentlab.views import setup, style
-from agentlab.views.panel import attended
-from agentlab.wire.connect import Link, connect
+from agentlab.views.panel import Panel
 
-FORM_LESSON = "00_start"
 PRACTICE_NOTE = "Each folder here is made afresh whenever its lesson starts. Keep your own files somewhere else.\n"
 
 
@@ -37,8 +43,7 @@ def lesson(name: str) -> "Lab":
     """Start a lesson, given its name, such as "read_file"."""
     with one_line_errors():
         lab = Lab(find_content(name))
-    source = f"Source: {lab.label}. {lab.notice}".rstrip()
-    display(notice("Ready", f"{source} Practice files: practice/{lab.folder.name}"))
+    lab._greet()
     return lab
 
 
@@ -47,41 +52,62 @@ class Lab(Watcher, Checker):
         content = stem
         if isinstance(content, str):
             content = content_of(content)
-        stem = content.stem
         Watcher.__init__(self, content.scripts)
-        Checker.__init__(self, content, [])
-        if recording := os.environ.get("AGENTLAB_RECORD"):
+        Checker.__init__(self, content, [STAGES[name] for name in STAGES_OF.get(content.stem, ())])
+        recording = os.environ.get("AGENTLAB_RECORD")
+        if recording:
             self.trace.listeners.append(save_to(Path(recording)))
-        link = self._chosen_source(stem)
+
+        self._sources = Sources(content.stem, content.scripts, self.trace, self._links)
+        link = self._sources.chosen
+        self.client = link.client
+        self.model = link.model
+        self.source = link.source
+        self.label = link.label
         self.notice = link.notice
-        self.client, self.model, self.source, self.label = link.client, link.model, link.source, link.label
-        self.folder = Path.cwd().resolve() / "practice" / stem
+        self.real = self._sources.real  # for cells that ask what a model does: live, or else recorded
+
+        self._home = Path.cwd().resolve()
+        self.my = My(self._home)
+        self.folder = self._home / "practice" / content.stem
         self.reset()
         self.workspace = Workspace(self.folder)
 
-    def _chosen_source(self, stem: str) -> Link:
-        try:
-            return self._connect(None)
-        except SetupError as error:
-            if stem != FORM_LESSON:
-                raise SetupError(f"{error}\nTo choose another source, use the form in lesson 00.") from None
-            # The form that mends this is further down, so this one lesson must go on.
-            display(notice("Not yet", f"{error}\nThe stand-in answers until you choose again in the form below."))
-            return self._connect("scripted")
-
-    def _connect(self, source: str | None, **options: Any) -> Link:
-        pace = 0.03 if attended() else 0  # slow enough to watch
-        self._links.append(connect(source, trace=self.trace, scripts=self._content.scripts, pace=pace, **options))
-        return self._links[-1]
+    def _greet(self) -> None:
+        display(notice("Ready", f"{self._sources.describe()} Practice files: practice/{self.folder.name}"))
+        for problem in self._sources.problems + self.my.problems:
+            display(notice("Note", problem))
 
     def stand_in(self, **options: Any) -> anthropic.Anthropic:
         """A client on the stand-in whatever the source, for a cell that must go the same way for everyone."""
-        return self._connect("scripted", **options).client
+        return self._sources.stand_in(**options).client
 
     @property
     def unrecorded(self) -> anthropic.Anthropic:
         """`client`, unless that is a recording, which cannot follow what you choose or type. Then the stand-in."""
-        return self.stand_in() if self.source == "recorded" else self.client
+        return self._sources.unrecorded()
+
+    # The learner's own agent
+
+    @contextmanager
+    def watch(self) -> Iterator[Panel]:
+        self.my.report_use()  # which forgets what ran before this block
+        with super().watch() as panel:
+            yield panel
+        whose = self.my.report_use()
+        if whose:
+            display(style.Picture(style.div("font-size:12px;margin-left:14px;", style.escape(whose)), whose))
+
+    def _judge(self, exercise: Exercise, answer: Function) -> Verdict:
+        if isinstance(exercise, Stage):
+            return self.my.attempt(exercise, answer)
+        return super()._judge(exercise, answer)
+
+    def write_agent(self, guarded: bool = True) -> style.Picture:
+        """Write my_agent.py from the stages, and try it. Unless `guarded`, it has no question and no limit."""
+        source, verdict = takeaway.write_up(self.my, guarded)
+        self.write("my_agent.py", source)
+        return verdict.picture()
 
     # The practice folder
 
@@ -100,9 +126,11 @@ class Lab(Watcher, Checker):
 
     def show(self, name: str) -> style.Picture:
         file = self.folder / name
-        text = file.read_text(encoding="utf-8", errors="replace").rstrip() if file.is_file() else "(no such file)"
-        body = style.div(style.SMALL, style.escape(name)), style.div(style.MONO, style.escape(text))
-        return style.Picture(style.box(style.GREY, *body), text)
+        text = "(no such file)"
+        if file.is_file():
+            text = file.read_text(encoding="utf-8", errors="replace").rstrip()
+        title = style.div(style.SMALL, style.escape(name))
+        return style.Picture(style.box(style.GREY, title, style.div(style.MONO, style.escape(text))), text)
 
     def write(self, name: str, text: str) -> None:
         """Save a file beside the notebook. If a different one is there, it is kept as a backup."""
@@ -116,7 +144,9 @@ class Lab(Watcher, Checker):
         return lesson_command_tool(workspace or self.workspace, self._model_had_a_say, **options)
 
     def _model_had_a_say(self) -> bool:
-        """Until a real model has answered, the practice files and the commands are the lesson's own."""
+        """Until then, the practice files and the commands are the lesson's own. So are those of its own recording."""
+        if self.source == "scripted":
+            return False
         requests = [record for record in self.trace.records[self._reset_at :] if record["kind"] == "request"]
         return any(request["source"] != "scripted" for request in requests)
 
@@ -143,9 +173,9 @@ class Lab(Watcher, Checker):
         self, strategies: dict[str, Context], prompt: str, tools: list[Tool], look_for: Iterable[str] = ()
     ) -> style.Picture:
         """Run one scripted job under each context strategy, and chart what was sent."""
-        bills = {
-            name: replay.bill(context, prompt, tools, self._content.scripts) for name, context in strategies.items()
-        }
+        bills = {}
+        for name, context in strategies.items():
+            bills[name] = replay.bill(context, prompt, tools, self._content.scripts)
         return replay.chart(bills, list(look_for))
 
     def picker(self) -> Ranker:
@@ -158,4 +188,9 @@ class Lab(Watcher, Checker):
 
 def save_to(path: Path) -> Callable[[Any], None]:
     append = appender(path, HEADER)
-    return lambda record: append(record) if is_kept(record) else None
+
+    def listen(record: Json) -> None:
+        if is_kept(record):
+            append(record)
+
+    return listen

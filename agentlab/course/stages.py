@@ -1,38 +1,14 @@
-"""The code of lessons 01 to 05, finished, for later lessons to import. A test holds it to the notebooks' cells."""
+"""The hand-written agent as the first edition of the lessons imports it. Today's is in building/reference.py."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from anthropic import Anthropic
 
+from agentlab.given import Tool, as_message, strings, text_of, user
 
-def user(content: Any) -> dict[str, Any]:
-    return {"role": "user", "content": content}
-
-
-def text_of(reply: Any) -> str:
-    blocks = reply.content or []  # some servers send None when there is nothing
-    return "".join(block.text for block in blocks if block.type == "text")
-
-
-def as_message(reply: Any) -> dict[str, Any]:
-    blocks = [block.to_dict() for block in reply.content or []]
-    if not blocks or blocks[-1]["type"] == "thinking":
-        blocks.append({"type": "text", "text": "(empty)"})
-    return {"role": "assistant", "content": blocks}
-
-
-@dataclass
-class Tool:
-    name: str
-    description: str
-    input_schema: dict[str, Any]
-    function: Callable[..., Any]
-
-    def spec(self) -> Any:
-        return {name: value for name, value in vars(self).items() if name != "function"}
+__all__ = ["Tool", "as_message", "file_functions", "loop", "run_call", "simple_tools", "strings", "text_of", "user"]
 
 
 def run_call(call: Any, tools: list[Tool]) -> dict[str, Any]:
@@ -55,11 +31,6 @@ def loop(client: Anthropic, model: str, tools: list[Tool], messages: list[Any]) 
         if not calls:
             return text_of(reply)
         messages.append(user([run_call(call, tools) for call in calls]))
-
-
-def strings(**about: str) -> dict[str, Any]:
-    fields = {name: {"type": "string", "description": text} for name, text in about.items()}
-    return {"type": "object", "properties": fields, "required": list(about)}
 
 
 def file_functions(folder: Path) -> tuple[Callable[..., Any], ...]:

@@ -16,4 +16,4 @@ class Verdict:
         said = notice(self.title, self.text)
         if self.below is None:
             return said
-        return Picture(said.html + self.below.html, f"{said.text}\n{self.below.text}")
+        return Picture(said.html + self.below.html, f"{said.text}\n{self.below.text}".rstrip())

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from typing import cast
+from typing import Any, cast
 
 from agentlab import cost
 from agentlab import records as kinds
@@ -17,6 +17,17 @@ INTERRUPTED = "Stopped: interrupted."
 
 def size_of(message: Json) -> int:
     return sum(cost.estimate(block) for block in blocks(message.get("content")))
+
+
+def as_messages(sent: list[Any]) -> list[Json]:
+    """A learner's list may hold anything, and that is just when they need to see it."""
+    messages = []
+    for item in sent:
+        if isinstance(item, dict):
+            messages.append(item)
+        else:
+            messages.append({"role": "(not a message)", "content": json.dumps(item, ensure_ascii=False)})
+    return messages
 
 
 def fixed_size(settings: Json) -> int:
@@ -172,7 +183,7 @@ class Story:
         base = self._sent.get(record["base"], Sent(0, [], 0))
         self._sent[record["n"]] = measure(record, base)
         keep = record["keep"]
-        added = record["add"]
+        added = as_messages(record["add"])
         if added and base.replied and added[0].get("role") == "assistant" and keep == len(base.sizes):
             del self._sent[record["base"]]
             added = added[1:]  # that reply has its card already
@@ -318,7 +329,7 @@ class Story:
 def measure(request: kinds.Request, base: Sent) -> Sent:
     """Estimate the parts of a request, given those of the request that it builds on."""
     keep = request["keep"]
-    added = request["add"]
+    added = as_messages(request["add"])
     sent = Sent(base.fixed, base.sizes[:keep], 0)
     if "settings" in request:
         sent.fixed = fixed_size(request["settings"])

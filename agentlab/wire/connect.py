@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import anthropic
+import httpx2
 
 from agentlab.settings import SetupError, announce, number, setting
 from agentlab.trace import Trace
@@ -86,6 +87,7 @@ def connect(
         max_dollars=cap(max_dollars, "AGENTLAB_MAX_DOLLARS", 1.0),
         max_tokens=cap(None, "AGENTLAB_MAX_TOKENS", 2_000_000),
         free=chosen.free,
+        precision=chosen.precision,
     )
     notice = f"{announce(looked_up)} {chosen.remark}".strip()
     return Link(sdk_client(chosen, tap), chosen.model, tap.trace, tap, notice)
@@ -114,11 +116,11 @@ def cap(given: float | None, variable: str, default: float) -> float:
     return given
 
 
-def sdk_client(source: Source, tap: Tap) -> anthropic.Anthropic:
+def sdk_client(source: Source, transport: httpx2.BaseTransport) -> anthropic.Anthropic:
     headers = dict(source.headers)
     if source.window:
         headers[WINDOW_HEADER] = str(source.window)
-    http = anthropic.DefaultHttpxClient(transport=tap)
+    http = anthropic.DefaultHttpxClient(transport=transport)
     try:
         client = anthropic.Anthropic(api_key=source.key, base_url=source.url, default_headers=headers, http_client=http)
     except anthropic.CredentialsError as error:

@@ -6,77 +6,108 @@ from pathlib import Path
 
 import httpx2
 
-from agentlab.messages import Json, blocks
-from agentlab.refusal import reasons_in_results
+from agentlab.messages import Json
 from agentlab.settings import SetupError
 from agentlab.trace import Trace, common_prefix, request_bodies
-from agentlab.wire import rules, sse
-from agentlab.wire.steady import steady
+from agentlab.wire import sse
+from agentlab.wire.outline import Outline, gist, outline
 
-Outline = tuple[tuple[str, str], ...]
-IGNORED = ("model", "stream", "cache_control", "metadata", "messages", "tools", "system")
-
-
-def outline(body: Json) -> Outline:
-    """All in a request that could change the reply, as (place, text) pairs."""
-    found = [(f"tools.{i}", tool) for i, tool in enumerate(body.get("tools") or [])]
-    found += [("system", block) for block in blocks(body.get("system") or [])]
-    for i, message in enumerate(body["messages"]):
-        content = reasons_in_results(blocks(message.get("content")))  # which is where older recordings have them
-        found += [(f"messages.{i} ({message.get('role')})", block) for block in content]
-    found.append(("the settings", {name: value for name, value in body.items() if name not in IGNORED}))
-    return tuple((place, steady(rules.canonical(part))) for place, part in found)
+__all__ = ["Recording", "origin", "outline"]
 
 
 class Recording:
-    def __init__(self, path: Path, pace: float = 0) -> None:
+    def __init__(self, path: Path, pace: float = 0, loose: bool = False) -> None:
+        """A `loose` one, as in a lesson, also answers a request that has the gist of a recorded one."""
         self.pace = pace
+        self.loose = loose
         self.replies: dict[Outline, list[Json]] = defaultdict(list)
+        self.by_gist: dict[Outline, Outline] = {}
         self.played: Counter[Outline] = Counter()
-        origins: dict[str, None] = {}
-        for file in sorted(path.glob("*.jsonl")) if path.is_dir() else [path]:
-            records = Trace.load(file).records
-            bodies = request_bodies(records)
-            requests = {record["n"]: record for record in records if record["kind"] == "request"}
-            any_real = any(request["source"] != "scripted" for request in requests.values())
-            for response in (r for r in records if r["kind"] == "response" and not r["error"]):
-                request, body = requests[response["n"]], bodies[response["n"]]
-                if request["source"] != "scripted" or not any_real:  # staged cells must not pass for the model
-                    self.replies[outline(body)].append(response["message"])
-                    self.model = str(body["model"])
-                    origins[origin(request, response["message"])] = None
+        self.free = True
+        self._origins: dict[str, None] = {}
+        files = [path]
+        if path.is_dir():
+            files = sorted(path.glob("*.jsonl"))
+        for file in files:
+            self._add(Trace.load(file).records)
         if not self.replies:
             raise SetupError(f"{path} holds no replies to play. Make a recording with `agentlab record`.")
-        self.label = "recorded: " + "; ".join(origins)
+        self.label = "recorded: " + "; ".join(self._origins)
+
+    def _add(self, records: list[Json]) -> None:
+        bodies = request_bodies(records)
+        requests = {record["n"]: record for record in records if record["kind"] == "request"}
+        any_real = any(request["source"] != "scripted" for request in requests.values())
+        for record in records:
+            if record["kind"] != "response" or record["error"]:
+                continue
+            request = requests[record["n"]]
+            if request["source"] == "scripted" and any_real:
+                continue  # a staged cell must not pass for the model
+            body = bodies[record["n"]]
+            self.replies[outline(body)].append(record["message"])
+            self.by_gist.setdefault(gist(body), outline(body))
+            self.model = str(body["model"])
+            self._origins[origin(request, record["message"])] = None
+            if record["dollars"] != 0:
+                self.free = False
+
+    def match(self, body: Json) -> Outline | None:
+        """The recorded request that this one counts as."""
+        asked = outline(body)
+        if asked in self.replies:
+            return asked
+        if self.loose:
+            return self.by_gist.get(gist(body))
+        return None
 
     def __call__(self, request: httpx2.Request) -> httpx2.Response:
         if not request.url.path.endswith("/messages"):
             return sse.error_response(404, "not_found_error", "A recording holds only replies to /v1/messages.")
-        body = Trace().scrub(json.loads(request.read()))
-        asked = outline(body)
-        if replies := self.replies.get(asked):
-            self.played[asked] += 1
-            return sse.respond(replies[(self.played[asked] - 1) % len(replies)], bool(body.get("stream")), self.pace)
-        return sse.error_response(400, "invalid_request_error", self.departure(asked))
+        body = body_of(request)
+        found = self.match(body)
+        if found is None:
+            remedy = "Undo the change, or choose the scripted or a live source."
+            return sse.error_response(400, "invalid_request_error", f"{self.departure(outline(body))} {remedy}")
+        replies = self.replies[found]
+        reply = replies[self.played[found] % len(replies)]  # a request that was sent twice has two
+        self.played[found] += 1
+        return sse.respond(reply, bool(body.get("stream")), self.pace)
 
     def departure(self, asked: Outline) -> str:
-        def closeness(other: Outline) -> tuple[int, int, int]:
-            i = common_prefix(asked, other)
-            return len(set(asked) & set(other)), i, common_prefix(asked[i][1], other[i][1])
+        return describe_departure(asked, list(self.replies))
 
-        nearest = max(self.replies, key=closeness)
-        _, i, shared = closeness(nearest)
-        (place, yours), (its_place, its) = asked[i], nearest[i]
-        start = max(0, shared - 40) if place == its_place else 0
-        return (
-            f"This request departs from the recording at {place}. You sent: {yours[start : start + 120]} "
-            f"The nearest recorded request has, at {its_place}: {its[start : start + 120]} "
-            "Undo the change, or choose the scripted or a live source."
-        )
+
+def body_of(request: httpx2.Request) -> Json:
+    """With keys hidden, as they are in a recording."""
+    body: Json = Trace().scrub(json.loads(request.read()))
+    return body
+
+
+def describe_departure(asked: Outline, recorded: list[Outline]) -> str:
+    def closeness(other: Outline) -> tuple[int, int, int]:
+        """Parts in common, how many of them come first, and characters in common in the first part that differs."""
+        index = common_prefix(asked, other)
+        return len(set(asked) & set(other)), index, common_prefix(asked[index][1], other[index][1])
+
+    nearest = max(recorded, key=closeness)
+    _, index, shared = closeness(nearest)
+    place, yours = asked[index]
+    its_place, its = nearest[index]
+    start = 0
+    if place == its_place:
+        start = max(0, shared - 40)
+    return (
+        f"This request departs from the recording at {place}. You sent: {yours[start : start + 120]} "
+        f"The nearest recorded request has, at {its_place}: {its[start : start + 120]}"
+    )
 
 
 def origin(request: Json, message: Json) -> str:
-    if request["source"] == "live":
-        model = str(message.get("model")).replace("\\", "/").rsplit("/", 1)[-1]  # llama.cpp reports a file's path
-        return f"{model}, {request['date']}"
-    return str(request["label"]).removeprefix("recorded: ")
+    """Which model gave a reply, and when."""
+    if request["source"] != "live":
+        return str(request["label"]).removeprefix("recorded: ")
+    model = str(message.get("model")).replace("\\", "/").rsplit("/", 1)[-1]  # llama.cpp reports a file's path
+    if request.get("precision"):
+        model += f" ({request['precision']})"
+    return f"{model}, {request['date']}"

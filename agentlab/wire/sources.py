@@ -29,6 +29,7 @@ class Source:
     window: int = 0  # tokens, where we know
     may_be_slow: bool = False
     free: bool = False
+    precision: str = ""
     remark: str = ""  # for the first line that the user sees
 
 
@@ -38,7 +39,7 @@ def scripted(stand_in: standin.StandIn, model: str | None) -> Source:
 
 def recorded(path: Path, pace: float) -> Source:
     recording = Recording(path, pace)
-    return Source("recorded", recording.label, recording, recording.model)
+    return Source("recorded", recording.label, recording, recording.model, free=recording.free)
 
 
 def claude(model: str | None) -> Source:
@@ -55,7 +56,9 @@ def ollama(wanted: str | None) -> Source:
     model = server.choose(wanted)
     send = server.with_window(with_quirks_mended(without_credentials(network(), NO_KEY_NEEDED)))
     label = f"live: {{model}} under Ollama at {urlsplit(server.url).netloc}"
-    return Source("live", label, send, model.name, server.url, window=model.window, may_be_slow=True, free=True)
+    source = Source("live", label, send, model.name, server.url, window=model.window, may_be_slow=True, free=True)
+    source.precision = model.precision
+    return source
 
 
 def other_server(address: str, model: str | None) -> Source:

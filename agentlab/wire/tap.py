@@ -38,6 +38,7 @@ class Tap(httpx2.BaseTransport):
     max_tokens: float
     requests: int = 0
     free: bool = False  # the model runs on the user's own computer
+    precision: str = ""  # of its weights, where that is known
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         self.note_secrets(request)
@@ -87,6 +88,8 @@ class Tap(httpx2.BaseTransport):
         fields = {"source": self.source, "label": self.label.replace("{model}", str(body.get("model")))}
         if self.source == "live":
             fields["date"] = datetime.date.today().isoformat()
+        if self.precision:
+            fields["precision"] = self.precision
         return self.trace.add_request(body, **fields)
 
     def record(self, n: int, body: Json, status: int, message: Json, error: str) -> None:

@@ -1,0 +1,1 @@
+"""The agent that the learner builds: our version of each stage, its check, and keeping theirs."""

@@ -1,0 +1,119 @@
+"""Putting our helpers and the stages together as one program, which needs nothing of this workbook."""
+
+import ast
+import inspect
+from dataclasses import dataclass
+
+from agentlab import given
+from agentlab.cost import DEFAULT_MODEL
+from agentlab.course.building import reference
+from agentlab.course.building.gathering import statements_in
+
+IMPORTS = ["import os", "from functools import partial", "from anthropic import Anthropic"]
+UNGUARDED_MAIN = '''def main(client, model):
+    """It edits the folder that it starts in, without asking."""
+    tools = file_tools(Path.cwd().resolve())
+    messages = []
+    while True:
+        text = input("> ").strip()
+        if not text:
+            return
+        messages.append(user(text))
+        print(loop(client, model, tools, messages, system=SYSTEM))'''
+GUARDED_MAIN = '''def main(client, model):
+    """It asks before each edit, and gives a job up after 20 requests."""
+    read, listing, edit = file_tools(Path.cwd().resolve())
+    tools = [read, listing, confirmed(edit, input)]
+    messages = []
+    while True:
+        text = input("> ").strip()
+        if not text:
+            return
+        messages.append(user(text))
+        answer = limited_loop(client, model, tools, messages, system=SYSTEM, steps=20)
+        if answer is None:
+            answer = "I gave up at the limit of 20 steps."
+        print(answer)'''
+START = f"""if __name__ == "__main__":
+    try:
+        main(Anthropic(), os.environ.get("ANTHROPIC_MODEL", "{DEFAULT_MODEL}"))
+    except (EOFError, KeyboardInterrupt):
+        print()"""
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    source: str
+    yours: bool
+
+
+def ours(name: str) -> Part:
+    return Part(name, inspect.getsource(getattr(reference, name)).rstrip(), yours=False)
+
+
+def assemble(parts: list[Part], main: str = "") -> str:
+    program = Program()
+    program.add("\n".join(IMPORTS))
+    program.add(inspect.getsource(given), "# Helpers that the lessons gave you")
+    reserved = {"main", "file_tools", *(part.name for part in parts)}
+    for part in parts:
+        source = part.source
+        if program.clashes(source, reserved - {part.name}):
+            source = fenced_off(part)
+        program.add(source, heading(part))
+    program.add(ours("file_tools").source, "# The three functions as tools")
+    if main:
+        program.add(main)
+        program.body.append(START)
+    imports = "\n".join(sorted(program.imports, key=lambda line: (line.startswith("from"), line)))
+    title = '"""A coding agent: a model, a loop and three tools."""'
+    return "\n\n\n".join([f"{title}\n\n{imports}", *program.body]) + "\n"
+
+
+def heading(part: Part) -> str:
+    if part.yours:
+        return f"# {part.name}: yours"
+    return f"# {part.name}: the workbook's, until yours has passed"
+
+
+class Program:
+    """Statements in order, each only once, with the imports set apart."""
+
+    def __init__(self) -> None:
+        self.imports: list[str] = []
+        self.body: list[str] = []
+        self.definitions: dict[str, str] = {}
+
+    def add(self, code: str, comment: str = "") -> None:
+        for names, source in statements_in(code):
+            if names and all(self.definitions.get(name) == source for name in names):
+                continue
+            self.definitions.update(dict.fromkeys(names, source))
+            if source.startswith(("import ", "from ")):
+                self.imports.append(source)
+            else:
+                self.body.append(f"{comment}\n{source}".lstrip())
+                comment = ""
+
+    def clashes(self, code: str, reserved: set[str]) -> bool:
+        """Two lessons may each have a helper called `check`, and mean different things by it."""
+        for names, source in statements_in(code):
+            for name in names:
+                if name in reserved or not self.may_define(name, source):
+                    return True
+        return False
+
+    def may_define(self, name: str, source: str) -> bool:
+        earlier = self.definitions.get(name, source)
+        both_import = earlier.startswith("import ") and source.startswith("import ")  # such as `os` and `os.path`
+        return earlier == source or (both_import and " as " not in earlier + source)
+
+
+def fenced_off(part: Part) -> str:
+    """The stage inside a function of its own, where its helpers' names are private."""
+    tree = ast.parse(f"def make_{part.name}():\n    return {part.name}")
+    maker = tree.body[0]
+    assert isinstance(maker, ast.FunctionDef)
+    maker.body[:0] = ast.parse(part.source).body
+    return f"{ast.unparse(tree)}\n{part.name} = make_{part.name}()"

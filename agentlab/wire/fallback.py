@@ -1,0 +1,66 @@
+"""A recording with the stand-in behind it. In a lesson, leaving the recorded path is an experiment, not an error."""
+
+from pathlib import Path
+
+import httpx2
+
+from agentlab.messages import Json
+from agentlab.wire.connect import Link, sdk_client
+from agentlab.wire.outline import Outline, gist, outline
+from agentlab.wire.recording import Recording, body_of, describe_departure
+from agentlab.wire.sources import Source
+from agentlab.wire.tap import Tap
+
+REWORDED = "A result here is worded differently from the one that the model saw. The reply is replayed all the same."
+
+
+def replay_or_script(path: Path, stand_in: Link, pace: float) -> Link:
+    recording = Recording(path, pace, loose=True)
+    caps = stand_in.tap
+    tap = Tap(
+        recording, stand_in.trace, "recorded", recording.label, caps.max_requests, caps.max_dollars, caps.max_tokens
+    )
+    tap.free = recording.free
+    source = Source("recorded", recording.label, recording, recording.model)
+    client = sdk_client(source, Fallback(recording, tap, stand_in.tap))
+    return Link(client, recording.model, stand_in.trace, tap)
+
+
+class Fallback(httpx2.BaseTransport):
+    """Each of the two has a tap of its own, so that every reply is labelled with where it really came from."""
+
+    def __init__(self, recording: Recording, recorded: Tap, scripted: Tap) -> None:
+        self.recording = recording
+        self.recorded = recorded
+        self.scripted = scripted
+        self.last_note = ""
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        if not request.url.path.endswith("/messages"):
+            return self.scripted.handle_request(request)
+        body = body_of(request)
+        try:
+            found = self.recording.match(body)
+        except (LookupError, TypeError, AttributeError):
+            return self.scripted.handle_request(request)  # it is malformed, and the stand-in says how
+        if found is None:
+            response = self.scripted.handle_request(request)
+            departure = describe_departure(gist(body), list(self.recording.by_gist))
+            self.note(body, "departed", f"The scripted stand-in answers from here. {departure}")
+            return response
+        response = self.recorded.handle_request(request)
+        if results_in(found) == results_in(outline(body)):
+            self.last_note = ""
+        else:
+            self.note(body, "reworded", REWORDED)
+        return response
+
+    def note(self, body: Json, kind: str, text: str) -> None:
+        """Once for each conversation, since all its later requests differ in the same way."""
+        if kind != self.last_note or len(body["messages"]) == 1:
+            self.recorded.trace.add({"kind": "warning", "text": text})
+        self.last_note = kind
+
+
+def results_in(parts: Outline) -> list[str]:
+    return [text for _, text in parts if '"tool_result"' in text]
