@@ -10,18 +10,26 @@ import httpx2
 
 from agentlab import Trace, cost
 from agentlab.commands.record import execute, live_replies
+from agentlab.course.sourcing import RECORDINGS
+from agentlab.wire.recording import Recording
 from agentlab.wire.standin import StandIn
 from tests.helpers import server
 from tests.test_lessons import NOTEBOOKS, content
 
 
 def live_usage(path):
-    """Serve the stand-in as if it were live, which parts the cells that follow the source from the staged ones."""
-    stand_in = StandIn(content(path).SCRIPTS)
+    """Serve the lesson's recording, or else the stand-in, as if it were live. Tokens are estimated as for Claude."""
+    stand_in, file = StandIn(content(path).SCRIPTS), RECORDINGS / f"{path.stem}.jsonl"
+    recording = Recording(file, loose=True) if file.exists() else None
 
     def answer(body):
         request = httpx2.Request("POST", "http://127.0.0.1/v1/messages", content=json.dumps({**body, "stream": False}))
-        return {**stand_in(request).json(), "model": cost.DEFAULT_MODEL}
+        reply = {**stand_in(request).json(), "model": cost.DEFAULT_MODEL}
+        if recording and recording.match(body):
+            real = recording(request).json()
+            reply |= {"content": real["content"], "stop_reason": real["stop_reason"]}
+            reply["usage"]["output_tokens"] = cost.estimate(real["content"])
+        return reply
 
     with server(answer) as (url, _), tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "run.jsonl")
