@@ -5,6 +5,7 @@ python3 start.py test        run the tests (any further arguments go to pytest)
 python3 start.py lint        run ruff, mypy and import-linter
 python3 start.py notebooks   run and save every lesson, or those named
 python3 start.py recordings  record the real model again, under Ollama
+python3 start.py zoo         run the zoo's experiments on it again
 python3 start.py bench       run the benchmarks
 python3 start.py book        build the lessons into a static site
 python3 start.py ...         anything else goes to the agentlab command: doctor, chat, --help
@@ -35,6 +36,7 @@ TASKS = {  # name: (the extras that it needs, what it runs)
     "lint": ("book,lint", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["scripts.layers"]]),
     "notebooks": ("", [["scripts.notebooks"]]),
     "recordings": ("", [["scripts.recordings"]]),
+    "zoo": ("", [["scripts.zoo"]]),
     "bench": ("test", [["tests.benchmarks"]]),
     "book": ("book", [["scripts.book"]]),
 }

@@ -9,7 +9,8 @@ import inspect
 import queue
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
@@ -50,6 +51,38 @@ def relay(produce: Callable[[], Iterable[Item]], on_silence: Callable[[float], o
             if isinstance(item, BaseException):
                 raise item
             yield item
+    finally:
+        given_up.set()
+
+
+def side_by_side(job: Callable[[Item], None], items: list[Item], workers: int) -> Iterator[None]:
+    """Do a job for each item, so many at a time, and yield as each ends. Ctrl-C hangs up on those under way."""
+    waiting = deque(items)
+    ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    given_up = threading.Event()
+
+    def work() -> None:
+        unwanted.set(given_up)
+        while not given_up.is_set():
+            try:
+                item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                job(item)
+                ended.put(None)
+            except BaseException as error:
+                ended.put(error)
+                return
+
+    for _ in range(min(workers, len(items))):
+        threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
+    try:
+        for _ in items:
+            error = wait_for(ended, on_silence=lambda _: None)
+            if error:
+                raise error
+            yield
     finally:
         given_up.set()
 

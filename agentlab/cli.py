@@ -73,6 +73,11 @@ def parser() -> argparse.ArgumentParser:
     add("--fail-under", type=float, metavar="SHARE", help="exit with 1 if the last variant scores less, such as 0.8")
     add("--out", type=Path, action="append", default=[], help="write the trials to a .csv or .json file (repeatable)")
 
+    add = command("tools", "tools.main", "Start an MCP server, and print its tools as JSON for `compare`.")
+    add("server", nargs="+", metavar="COMMAND", help="the server's command line, after --")
+    add("--timeout", type=float, default=20, metavar="SECONDS", help="how long to wait for it (default: 20)")
+    add("--env", action="append", default=[], metavar="NAME", help="pass this variable on to it (repeatable)")
+
     add = command("record", "record.main", "Run lessons on a live source, and save the replies.", source=True)
     add("lessons", nargs="*", help="numbers or names (default: all)")
     add("--out", type=Path, default=Path("recordings"), help="the folder to save in (default: recordings)")

@@ -33,6 +33,14 @@ class Schema:
         return arguments  # so that the complaint is about what the model really sent
 
 
+def fits(schema: Json, value: Any) -> bool | None:
+    """None if the schema cannot be applied."""
+    try:
+        return not Schema(schema).problem(value)
+    except (ValueError, jsonschema_rs.ReferencingError):
+        return None
+
+
 def mend_at(arguments: Json, path: list[Any]) -> None:
     *way, last = path
     holder: Any = arguments

@@ -6,6 +6,14 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from agentlab import stats
+from agentlab.messages import Json
+
+RIGHT = "right"
+ILL_FITTING = "ill-fitting arguments"
+WRONG_VALUES = "wrong arguments"
+WRONG_TOOL = "wrong tool"
+NO_CALL = "no call"
+FAILED = "request failed"
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,32 @@ class Trial:
     arguments_fit: bool | None
     error: str
     tool_tokens: int  # estimated
+    tool_right: bool | None = None  # None in a report of version 1, whose cases each had one right tool
+    arguments: Json | None = None  # as they were sent
+    expected_arguments: str = ""
+    arguments_right: bool | None = None  # None unless the case has some, and they could be seen
+
+    @property
+    def right(self) -> bool:
+        """Arguments that do not fit the schema are pointed out, but only a case's own values can make a miss."""
+        return self.outcome in (RIGHT, ILL_FITTING)
+
+    @property
+    def outcome(self) -> str:
+        tool_right = self.tool_right
+        if tool_right is None:
+            tool_right = self.picked == self.expected
+        if self.error:
+            return FAILED
+        if not tool_right and self.picked is None:
+            return NO_CALL
+        if not tool_right:
+            return WRONG_TOOL
+        if self.arguments_right is False:
+            return WRONG_VALUES
+        if self.arguments_fit is False:
+            return ILL_FITTING
+        return RIGHT
 
 
 class Scores:
@@ -58,13 +92,33 @@ class Scores:
         return {prompt: change for prompt, change in self.changes(first, second).items() if change}
 
     def confusion(self, variant: str) -> Counter[tuple[str | None, str | None]]:
-        """How often each (expected, picked) pair came up."""
-        return Counter((trial.expected, trial.picked) for trial in self.answered[variant])
+        """How often each (expected, picked) pair came up. Where several tools are right, any of them is expected."""
+        pairs: Counter[tuple[str | None, str | None]] = Counter()
+        for trial in self.answered[variant]:
+            if trial.tool_right:
+                pairs[trial.picked, trial.picked] += 1
+            else:
+                pairs[trial.expected, trial.picked] += 1
+        return pairs
+
+    def outcomes(self, variant: str) -> Counter[str]:
+        """How many trials were right, and in which way each of the others missed."""
+        return Counter(trial.outcome for trial in self.answered[variant])
+
+    def agreement(self, other: "Scores") -> tuple[int, int]:
+        """Of the trials that two pickers both answered: on how many both were right or both wrong, and their number."""
+        theirs = {(t.variant, t.prompt, t.repeat): t.right for t in other.trials if not t.error}
+        alike = []
+        for trial in self.trials:
+            key = (trial.variant, trial.prompt, trial.repeat)
+            if key in theirs and not trial.error:
+                alike.append(trial.right == theirs[key])
+        return sum(alike), len(alike)
 
 
 def scores(trials: list[Trial]) -> dict[str, float]:
     """One score a prompt: the share of its repeats that were right."""
     outcomes = defaultdict(list)
     for trial in trials:
-        outcomes[trial.prompt].append(trial.picked == trial.expected)
+        outcomes[trial.prompt].append(trial.right)
     return {prompt: fmean(rights) for prompt, rights in outcomes.items()}

@@ -11,7 +11,8 @@ from agentlab.views.style import Picture
 
 __all__ = ["Report", "Trial", "inert", "scores"]
 
-HEADER = {"format": "agentlab-report", "version": 1}
+HEADER = {"format": "agentlab-report", "version": 2}
+READABLE = (1, 2)  # version 2 added the arguments to a trial
 
 
 class Report(Scores):
@@ -37,8 +38,10 @@ class Report(Scores):
     @classmethod
     def load(cls, path: str | Path) -> "Report":
         saved = json.loads(Path(path).read_bytes())
-        if not isinstance(saved, dict) or {name: saved.get(name) for name in HEADER} != HEADER:
-            raise ValueError(f"{path} is not a version {HEADER['version']} {HEADER['format']} file.")
+        if not isinstance(saved, dict) or saved.get("format") != HEADER["format"]:
+            raise ValueError(f"{path} is not an {HEADER['format']} file.")
+        if saved.get("version") not in READABLE:
+            raise ValueError(f"{path} has format version {saved.get('version')}. Update agentlab to open it.")
         return cls([Trial(**trial) for trial in saved["trials"]], saved["picker"])
 
 
