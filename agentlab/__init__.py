@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from agentlab.toolbox import file_tools
     from agentlab.toolbox.commands import command_tool
     from agentlab.toolbox.listing import search_tool
+    from agentlab.toolbox.mcp_tools import mcp_tools
     from agentlab.toolbox.workspace import Workspace
     from agentlab.trace import Trace
     from agentlab.wire.connect import connect
@@ -42,6 +43,7 @@ __all__ = [
     "embedding_picker",
     "file_tools",
     "lesson",
+    "mcp_tools",
     "model_picker",
     "read_only",
     "search_tool",
@@ -66,6 +68,7 @@ _MODULE_OF = {
     "embedding_picker": "experiments.embedding",
     "file_tools": "toolbox",
     "lesson": "course.lab",
+    "mcp_tools": "toolbox.mcp_tools",
     "model_picker": "experiments.live",
     "read_only": "agent.approval",
     "search_tool": "toolbox.listing",

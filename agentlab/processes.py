@@ -103,13 +103,27 @@ def survivors(leader: int, family: set[Any]) -> list[Any]:
     return running
 
 
-def end(process: "subprocess.Popen[bytes]", family: set[Any]) -> None:
+def is_a_strangers(pid: int) -> bool:
+    """Whether another program's process has this id. An id is used again once its first owner has gone."""
     import psutil
 
+    try:
+        return bool(psutil.Process(pid).ppid() != os.getpid())
+    except psutil.Error:
+        return False
+
+
+def kill_all(members: list[Any]) -> None:
+    import psutil
+
+    for member in members:
+        with suppress(psutil.Error, OSError):
+            member.kill()
+
+
+def end(process: "subprocess.Popen[bytes]", family: set[Any]) -> None:
     if sys.platform != "win32":
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
-    for member in [process, *family]:
-        with suppress(psutil.Error, OSError):
-            member.kill()
+    kill_all([process, *family])
     process.wait()

@@ -10,10 +10,10 @@ from tqdm.auto import tqdm
 from agentlab import cost
 from agentlab.agent.limits import Budget, Limits, Stop
 from agentlab.agent.model import TooLong, ask
+from agentlab.agent.names import api_names
 from agentlab.agent.reply import Reply
 from agentlab.background import side_by_side
 from agentlab.experiments.questions import Pick, Question, shuffled
-from agentlab.experiments.specs import api_names
 from agentlab.experiments.trials import HEADER, Store, keys_for
 from agentlab.messages import Json
 from agentlab.schema import fits

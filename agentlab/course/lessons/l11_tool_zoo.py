@@ -6,10 +6,19 @@ from agentlab.course.comparing import compare, in_any_order
 from agentlab.course.exercise import Function, exercise
 from agentlab.course.inputs import Arguments, Dice, every, generated
 from agentlab.schema import Schema
-from agentlab.wire.scripts import Script
+from agentlab.wire.scripts import Play, Scene, Script, report, script, use
 
 FILES: dict[str, str] = {}
-SCRIPTS: list[Script] = []
+
+
+@script("What is in order 3310?", r"^What is in order (\d+)\??$", "find_order")
+def look_up_order(scene: Scene) -> Play:
+    number = int(scene.match[1])
+    got = yield use("find_order", number=number)
+    return report(got, f"Order {number} holds:")
+
+
+SCRIPTS: list[Script] = [look_up_order]
 
 
 def worst_pair(confusion: dict[tuple[str, str], int]) -> set[str]:
