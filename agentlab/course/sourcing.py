@@ -78,7 +78,7 @@ class Sources:
     def describe(self) -> str:
         said = f"Source: {self.chosen.label}. {self.chosen.notice}".rstrip()
         if self.shipped:
-            return f"{said} Real replies: {self.shipped.label}."
+            return f"{said} Cells that show a real model are {self.shipped.label}."
         if self.chosen.source == "scripted":
             return f"{said} This lesson has no recording of a real model."
         return said

@@ -170,6 +170,8 @@ def chart_html(story: Story) -> str:
 def source_chip(label: str) -> str:
     if label.startswith("live"):
         return chip(label, GREEN)
+    if label.startswith("recorded") and "stand-in" not in label:
+        return chip(label, BLUE)
     return chip(label, AMBER)
 
 

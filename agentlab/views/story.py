@@ -206,7 +206,7 @@ class Story:
 
     def _message(self, message: Json, index: int) -> None:
         content = blocks(message.get("content"))
-        card = Card(str(message.get("role")), text_of(content), index, self._depth)
+        card = Card(str(message.get("role", "(no role)")), text_of(content), index, self._depth)
         card.thinking = any(is_thinking(block) for block in content)
         for block in content:
             if block.get("type") == "tool_use":

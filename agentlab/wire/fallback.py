@@ -1,17 +1,16 @@
 """A recording with the stand-in behind it. In a lesson, leaving the recorded path is an experiment, not an error."""
 
+import json
 from pathlib import Path
 
 import httpx2
 
-from agentlab.messages import Json
+from agentlab.messages import Json, text_of
 from agentlab.wire.connect import Link, sdk_client
 from agentlab.wire.outline import Outline, gist, outline
 from agentlab.wire.recording import Recording, body_of, describe_departure
 from agentlab.wire.sources import Source
 from agentlab.wire.tap import Tap
-
-REWORDED = "A result here is worded differently from the one that the model saw. The reply is replayed all the same."
 
 
 def replay_or_script(path: Path, stand_in: Link, pace: float) -> Link:
@@ -49,10 +48,13 @@ class Fallback(httpx2.BaseTransport):
             self.note(body, "departed", f"The scripted stand-in answers from here. {departure}")
             return response
         response = self.recorded.handle_request(request)
-        if results_in(found) == results_in(outline(body)):
-            self.last_note = ""
+        sent = results_in(outline(body))
+        reworded = [seen for seen in results_in(found) if seen not in sent]
+        if reworded:
+            text = f"The reply is replayed, though the model saw this result in other words: {reworded[-1][:300]}"
+            self.note(body, text, text)
         else:
-            self.note(body, "reworded", REWORDED)
+            self.last_note = ""
         return response
 
     def note(self, body: Json, kind: str, text: str) -> None:
@@ -63,4 +65,5 @@ class Fallback(httpx2.BaseTransport):
 
 
 def results_in(parts: Outline) -> list[str]:
-    return [text for _, text in parts if '"tool_result"' in text]
+    found = [json.loads(text) for _, text in parts if '"type": "tool_result"' in text]
+    return [text_of(block.get("content")) for block in found]

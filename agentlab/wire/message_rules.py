@@ -39,7 +39,10 @@ ROLE_OF = {"tool_result": "user", "tool_use": "assistant", "thinking": "assistan
 
 
 def check_message(where: str, message: Any) -> None:
-    known = isinstance(message, dict) and message.get("role") in ("user", "assistant", "system")
+    bare_result = isinstance(message, dict) and message.get("type") == "tool_result"
+    need(not bare_result, where, "is a tool_result, not a message", "put the results in a list, in one user message")
+    need(isinstance(message, dict), where, "is not a message", "give it a role and some content")
+    known = message.get("role") in ("user", "assistant", "system")
     need(known, f"{where}.role", 'must be "user", "assistant" or "system"', 'send tool results as "user"')
     extra = sorted(set(message) - {"role", "content"})
     need(not extra, where, f"Extra inputs are not permitted: {extra}", "send only role and content")

@@ -10,9 +10,17 @@ from agentlab.course.building import reference
 from agentlab.course.building.gathering import statements_in
 
 IMPORTS = ["import os", "from functools import partial", "from anthropic import Anthropic"]
+SHOWN = '''def shown(tool):
+    """Print each call, since what a model says it did is no evidence."""
+
+    def function(**arguments):
+        print(f"[{tool.name} {arguments}]")
+        return tool.function(**arguments)
+
+    return Tool(tool.name, tool.description, tool.input_schema, function)'''
 UNGUARDED_MAIN = '''def main(client, model):
-    """It edits the folder that it starts in, without asking."""
-    tools = file_tools(Path.cwd().resolve())
+    """It edits the folder that it starts in, without asking. An empty line ends the chat."""
+    tools = [shown(tool) for tool in file_tools(Path.cwd().resolve())]
     messages = []
     while True:
         text = input("> ").strip()
@@ -21,9 +29,9 @@ UNGUARDED_MAIN = '''def main(client, model):
         messages.append(user(text))
         print(loop(client, model, tools, messages, system=SYSTEM))'''
 GUARDED_MAIN = '''def main(client, model):
-    """It asks before each edit, and gives a job up after 20 requests."""
+    """It asks before each edit, and gives a job up after 20 requests. An empty line ends the chat."""
     read, listing, edit = file_tools(Path.cwd().resolve())
-    tools = [read, listing, confirmed(edit, input)]
+    tools = [shown(read), shown(listing), confirmed(edit, input)]
     messages = []
     while True:
         text = input("> ").strip()
@@ -56,7 +64,7 @@ def assemble(parts: list[Part], main: str = "") -> str:
     program = Program()
     program.add("\n".join(IMPORTS))
     program.add(inspect.getsource(given), "# Helpers that the lessons gave you")
-    reserved = {"main", "file_tools", *(part.name for part in parts)}
+    reserved = {"main", "shown", "file_tools", *(part.name for part in parts)}
     for part in parts:
         source = part.source
         if program.clashes(source, reserved - {part.name}):
@@ -64,6 +72,7 @@ def assemble(parts: list[Part], main: str = "") -> str:
         program.add(source, heading(part))
     program.add(ours("file_tools").source, "# The three functions as tools")
     if main:
+        program.add(SHOWN)
         program.add(main)
         program.body.append(START)
     imports = "\n".join(sorted(program.imports, key=lambda line: (line.startswith("from"), line)))
