@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from agentlab.agent.subagent import delegate_tool
     from agentlab.agent.tools import Tool, ToolError, tool
     from agentlab.course.lab import lesson
-    from agentlab.experiments.compare import compare
+    from agentlab.experiments.compare import Variant, compare
     from agentlab.experiments.embedding import embedding_picker
     from agentlab.experiments.live import model_picker
+    from agentlab.experiments.workbench import Workbench
     from agentlab.toolbox import file_tools
     from agentlab.toolbox.commands import command_tool
     from agentlab.toolbox.listing import search_tool
@@ -34,6 +35,8 @@ __all__ = [
     "Tool",
     "ToolError",
     "Trace",
+    "Variant",
+    "Workbench",
     "Workspace",
     "allow_all",
     "command_tool",
@@ -59,6 +62,8 @@ _MODULE_OF = {
     "Tool": "agent.tools",
     "ToolError": "agent.tools",
     "Trace": "trace",
+    "Variant": "experiments.compare",
+    "Workbench": "experiments.workbench",
     "Workspace": "toolbox.workspace",
     "allow_all": "agent.approval",
     "command_tool": "toolbox.commands",
