@@ -63,15 +63,7 @@ def parser() -> argparse.ArgumentParser:
     add("--json", action="store_true", help="print one JSON object, and send all else to standard error")
     add_agent_arguments(add)
 
-    add = command("compare", "compare.main", "Measure how well tool descriptions steer the choice.", source=True)
-    add("tools", type=Path, nargs="+", help="JSON files, one a variant; the first is the baseline")
-    add("--cases", type=Path, required=True, help="a CSV file with the columns prompt and tool")
-    add("--picker", choices=["embedding", "model"], help="default: model if --source is given, else embedding")
-    add("--repeats", type=int, default=1, help="how often to ask each prompt")
-    add("--seed", type=int, default=0, help="shuffles the order of the tools")
-    add("--workers", type=int, default=4, help="the most requests in flight")
-    add("--fail-under", type=float, metavar="SHARE", help="exit with 1 if the last variant scores less, such as 0.8")
-    add("--out", type=Path, action="append", default=[], help="write the trials to a .csv or .json file (repeatable)")
+    add_compare_arguments(command("compare", "compare.main", "Measure how well tool descriptions steer the choice."))
 
     add = command("tools", "tools.main", "Start an MCP server, and print its tools as JSON for `compare`.")
     add("server", nargs="+", metavar="COMMAND", help="the server's command line, after --")
@@ -101,6 +93,25 @@ def parser() -> argparse.ArgumentParser:
     add("--download", action="store_true", help="fetch the embedding model for lessons 10 and 11 now")
     add("--dir", type=Path, default=KEEP, help=f"your folder of lessons (default: {LESSONS_DIR})")
     return top
+
+
+def add_compare_arguments(add: AddArgument) -> None:
+    add("tools", type=Path, nargs="+", help="JSON files, one a variant; the first is the baseline")
+    add("--cases", type=Path, required=True, help="a CSV file with the columns prompt, tool and perhaps arguments")
+    add("--source", help="ollama, claude or a server's URL")
+    add("--model", action="append", help="the model's id (repeat it to compare models)")
+    add("--system", action="append", metavar="TEXT", help="a system prompt (repeat it to compare them)")
+    add("--system-file", dest="system", type=Path, action="append", metavar="FILE", help="the same, from a file")
+    add("--same-as", action="append", metavar="NEW=OLD", help="count a renamed tool as the old one (repeatable)")
+    add("--picker", choices=["embedding", "model"], help="default: model if an option needs one, else embedding")
+    add("--repeats", type=int, default=1, help="how often to ask each prompt")
+    add("--seed", type=int, default=0, help="shuffles the order of the tools")
+    add("--orders", type=int, default=4, metavar="N", help="how many orders the tools stand in (default: 4)")
+    add("--call-within", type=int, metavar="TOKENS", help="count a reply with no call by then as making none")
+    add("--workers", type=int, default=4, help="the most requests in flight")
+    add("--fail-under", type=float, metavar="SHARE", help="exit with 1 if the last variant scores less, such as 0.8")
+    add("--fail-if-worse", action="store_true", help="exit with 1 if a variant is shown to be worse than the baseline")
+    add("--out", type=Path, action="append", default=[], help="write a .csv, .json or .html file (repeatable)")
 
 
 def add_agent_arguments(add: AddArgument) -> None:

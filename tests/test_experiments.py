@@ -16,6 +16,7 @@ from agentlab.cli import main
 from agentlab.course import zoo
 from agentlab.experiments.files import load_cases, load_tools
 from agentlab.experiments.report import Report
+from agentlab.views import comparison
 from agentlab.wire import sse
 from tests.helpers import ROOT, call, command, message, mocked, run, server
 
@@ -210,7 +211,23 @@ def test_cases_as_spreadsheets_save_them(tmp_path, data):
         ("prompt,tool\nx,read\n\ny,reed", "row 4: there is no tool called 'reed'. Did you mean read"),
         ("prompt,tool\nx, y,read", "row 2: there are more cells"),
         ("prompt,tool\nx,read\nx,none", "row 3: row 2"),
-        ('prompt,tool\n"x,read\ny,read', "row 2: a column is missing"),
+        ('prompt,tool\n"x,read\ny,read', "row 2: a quote is not closed"),
+        ("prompt,tool\nx", "row 2: a column is missing"),
+        ('tool,prompt\nread,ok\nread,"x\nread,y\n', "row 3: a quote is not closed"),
+        ('prompt,tool\n"x,read\ny,read\n"z, too",read', "row 2: a quote is not closed"),
+        ('prompt,tool\n"x,read\ny,read\nA nail of 5",read', "row 2: a quote seems not"),
+        ('prompt,tool\n"x, please,read\nA nail of 5",read', "row 2: a quote seems not"),
+        ('tool;prompt\nread;"x\nread;A nail of 5"', "row 2: a quote seems not"),
+        pytest.param('prompt,tool\n"x,read\n' + "y,read\n" * 30_000, "row 2: a quote is not closed", id="huge"),
+        ('"prompt,tool\nx,read', "row 1: a quote is not closed"),
+        ("prompt,tool\nx,read|reed", "row 2: there is no tool called 'reed'"),
+        ("prompt,tool\nx,read|", "row 2: .* lacks a name"),
+        ("prompt,tool,arguments\nx,read,{“a”: 1}", "row 2: .*curly quotes"),
+        ("prompt,tool,arguments\nx,read,[1]", "row 2: the arguments are not a JSON object"),
+        ('prompt,tool,arguments\nx,read,{"a": NaN}', "row 2: the arguments are not JSON"),
+        ('prompt,tool,arguments\nx,read,{"a": "C:\\Users"}', "row 2: .*backslash"),
+        ('prompt,tool,arguments\nx,none,{"a": 1}', "row 2: there are arguments, but no tool"),
+        ('prompt,tool,arguments\nx,read,{"a": 1}\nx,read,{"a": true}', "row 3: row 2"),
         ("x,read", "header"),
     ],
 )
@@ -230,3 +247,104 @@ def test_a_verdict_that_the_interval_seems_to_contradict_is_explained():
     five, six = (stats.paired([1] * gains + [0] * (16 - gains)) for gains in (5, 6))
     assert five.low > 0 and five.verdict == "cannot tell" and "approximate" in str(five)
     assert six.verdict == "better" and "approximate" not in str(six)
+
+
+NEW_COLUMNS = [("Hi,\nyou", ("a", "b"), {"x": "é “q”", "y": [1, 2]}), ("Or not", ("a", None)), ("Plain", "b")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("delimiter", ",;\t|")
+def test_several_tools_and_arguments_as_spreadsheets_save_them(tmp_path, delimiter, encoding):
+    arguments = json.dumps(NEW_COLUMNS[0][2], ensure_ascii=False)
+    rows = [["Prompt", "Tool", "Arguments"], ["Hi,\nyou", "A | b", arguments], ["Or not", "a|None", ""], ["Plain", "b"]]
+    with open(tmp_path / "c.csv", "w", encoding=encoding, newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows(rows)
+    assert load_cases(str(tmp_path / "c.csv"), "ab") == NEW_COLUMNS
+
+
+@pytest.mark.parametrize(
+    ("text", "case"),
+    [
+        ("prompt|tool\np|a|b", ("p", ("a", "b"))),
+        ("tool|prompt\na|b|p", ("p", ("a", "b"))),
+        ("tool|prompt\na|b", ("b", "a")),
+        ("prompt|tool|arguments\np|a|b", ("p", ("a", "b"))),
+        ("prompt|tool|arguments\np|a|none", ("p", "a")),
+        ('prompt|tool|arguments\np|a|b|{"x": 1, "y": 2}', ("p", ("a", "b"), {"x": 1, "y": 2})),
+        ('prompt, tool\n"p, ""q"" r"  , a', ('p, "q" r', "a")),
+    ],
+)
+def test_cases_as_people_type_them(tmp_path, text, case):
+    (tmp_path / "c.csv").write_text(text, encoding="utf-8")
+    assert load_cases(tmp_path / "c.csv", ["a", "b"]) == [case]
+
+
+def test_both_of_openais_shapes_keep_their_schemas(tmp_path):
+    schema = TOOLS[0]["input_schema"]
+    chat = {"type": "function", "function": {"name": "a", "parameters": schema}}
+    responses = {"type": "function", "name": "b", "parameters": schema}
+    (tmp_path / "t.json").write_text(json.dumps({"tools": [chat, responses], "nextCursor": None}), encoding="utf-16")
+    assert load_tools(str(tmp_path / "t.json")) == [{**tool, "description": ""} for tool in TOOLS[:2]]
+
+
+@pytest.mark.parametrize("page", [{"result": {"tools": TOOLS, "nextCursor": "2"}}, {"data": TOOLS, "has_more": True}])
+def test_one_page_of_tools_is_refused(tmp_path, page):
+    (tmp_path / "t.json").write_text(json.dumps(page), encoding="utf-8")
+    with pytest.raises(ValueError, match=r"one page.*agentlab tools"):
+        load_tools(tmp_path / "t.json")
+
+
+def test_every_form_of_a_report_tells_the_misses_apart(tmp_path):
+    answers = {"right": call("a", x=1), "wrong arguments": call("a", x="<i>é"), "wrong tool": call("b", x=1)}
+    answers |= {"no call": "Hi", "ill-fitting arguments": call("c")}
+    kinds = list(answers)
+    picker = model_picker(mocked(lambda body: message(answers[kinds[int(body["messages"][0]["content"])]])), "m")
+    cases = [(str(i), "a", {"x": 1}) for i in range(4)] + [("4", "b|c")]
+    report = compare({"v": TOOLS}, cases, picker)
+    report.to_csv(tmp_path / "r.csv")
+    report.to_html(tmp_path / "r.html")
+    with open(tmp_path / "r.csv", encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["outcome"] for row in rows] == kinds and json.loads(rows[1]["arguments"]) == {"x": "<i>é"}
+    assert 'wrong arguments: 1\n    wanted a {"x": 1}\n    sent   a {"x": "<i>é"}' in repr(report)
+    for html in (report._repr_html_(), (tmp_path / "r.html").read_text("utf-8"), comparison.misses(report, "v")):
+        assert all(kind in html for kind in kinds) and "&lt;i&gt;é" in html and "<i>" not in html
+    assert "not scored" not in repr(report)
+
+
+def test_a_picker_that_cannot_see_arguments_says_so(tmp_path):
+    report = compare({"v": TOOLS}, [("p", "b|a", {"x": 1})], lambda *_: "a")
+    report.to_csv(tmp_path / "r.csv")
+    for form in (repr(report), report._repr_html_(), (tmp_path / "r.csv").read_text("utf-8")):
+        assert "not scored" in form
+    assert comparison.misses(report, "v") == ""
+
+
+def test_nothing_is_cut_without_saying_so(tmp_path):
+    names = [f"{'a_very_long_name_' * 4}{i}" for i in range(13)]
+    report = compare({"v": [{"name": name} for name in names]}, [(n, n) for n in names], lambda *_: (names[0], {}))
+    assert "and 4 more" in repr(report.heat_map("v")) and "and 2 more" in repr(report)
+    assert "overflow:hidden" not in report.heat_map("v").html
+    assert all(f">{name}<" in comparison.page(report) for name in names)
+
+
+def test_version_2_results_still_open():
+    report = Report.load(ROOT / "tests/data/report-v2.json")
+    assert [trial.outcome for trial in report.trials] == ["right", "wrong arguments"]
+    assert report.trials[1].arguments == {"x": 1}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("]", "", "is damaged"),
+        ('"trials"', '"other"', "needs a list of `trials`"),
+        ('"repeat": 0,', "", "trial 1 has no `repeat`"),
+        ('"repeat": 0', '"repeat": "0"', "trial 1 cannot have '0' as its `repeat`"),
+    ],
+)
+def test_a_damaged_report_is_a_clear_error(tmp_path, old, new, said):
+    text = (ROOT / "tests/data/report-v2.json").read_text("utf-8")
+    (tmp_path / "r.json").write_text(text.replace(old, new), "utf-8")
+    with pytest.raises(ValueError, match=said):
+        Report.load(tmp_path / "r.json")

@@ -1,25 +1,28 @@
 """Tools from JSON, and cases from CSV as spreadsheets really save it."""
 
-import csv
 import difflib
-import io
 import json
-import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any, NoReturn
 
-from agentlab.experiments.compare import Case, spec
+from agentlab.experiments.cases import Case, same_value
+from agentlab.experiments.specs import spec
+from agentlab.experiments.table import PROMPT_COLUMN, TOOL_COLUMN, Table, check_nothing_swallowed, read_table
 from agentlab.messages import Json
 from agentlab.toolbox.encoding import detect
 
-PROMPT_COLUMN = ("prompt", "prompts", "query", "question", "request", "input")
-TOOL_COLUMN = ("tool", "toolname", "expected", "expectedtool", "righttool", "correcttool", "answer", "label")
+__all__ = ["PROMPT_COLUMN", "TOOL_COLUMN", "Case", "find_table", "load_cases", "load_tools", "read_text", "spec"]
+
 NO_TOOL = ("", "none", "no tool", "(no tool)", "null", "-", "n/a")
+MORE_PAGES = ("nextCursor", "next_cursor", "has_more", "hasMore")
+CURLY_QUOTES = "“”„‘’«»"
 
 
 def read_text(path: Path) -> str:
     data = path.read_bytes()
-    if (encoding := detect(data)) is None:
+    encoding = detect(data)
+    if encoding is None:
         raise ValueError(f"{path} is not text. From a spreadsheet, save it as CSV UTF-8.")
     try:
         return data.removeprefix(encoding.bom).decode(encoding.codec).lstrip("\ufeff").rstrip("\x1a")
@@ -28,14 +31,16 @@ def read_text(path: Path) -> str:
         raise ValueError(f"{path}, line {line}: the encoding cannot be told. Save the file as UTF-8.") from None
 
 
-def load_tools(path: Path) -> list[Json]:
+def load_tools(path: str | Path) -> list[Json]:
     """A list of tools, an object with `tools`, or a whole MCP `tools/list` reply."""
     try:
-        found = json.loads(read_text(path))
+        found = json.loads(read_text(Path(path)))
     except json.JSONDecodeError as error:
         raise ValueError(f"{path} is not JSON: {error}.") from None
-    for wrapper in ("result", "tools"):
-        found = found.get(wrapper, found) if isinstance(found, dict) else found
+    for wrapper in ("result", "tools", "functions", "data"):
+        if isinstance(found, dict):
+            check_is_whole(path, found)
+            found = found.get(wrapper, found)
     if not isinstance(found, list) or not found:
         raise ValueError(f'{path} holds no tools. Give a list of them, or an object with a "tools" list.')
     try:
@@ -44,47 +49,127 @@ def load_tools(path: Path) -> list[Json]:
         raise ValueError(f"{path}: {error}") from None
 
 
-def load_cases(path: Path, names: Collection[str]) -> list[Case]:
-    """Rows are numbered as a spreadsheet numbers them."""
-    rows, header, (asks, answers) = find_table(path, read_text(path))
-    width = max(i for i, cell in enumerate(rows[header]) if cell.strip()) + 1
-    cases: dict[str, tuple[int, str | None]] = {}
-    for number, row in enumerate(rows[header + 1 :], header + 2):
-        if not "".join(row).strip() or row == rows[header]:
+def check_is_whole(path: str | Path, reply: Json) -> None:
+    for sign in MORE_PAGES:
+        if reply.get(sign):
+            raise ValueError(
+                f"{path} is one page of a longer list: it has `{sign}`. "
+                "Get every page with `agentlab tools -- COMMAND`, or join the pages into one list."
+            )
+
+
+def load_cases(path: str | Path, names: Collection[str]) -> list[Case]:
+    """A case is (prompt, tool), with its arguments third if it has any. Several right tools come as a tuple.
+
+    Rows are numbered as a spreadsheet numbers them.
+    """
+    table = read_table(Path(path), read_text(Path(path)))
+    answers = {"none", *(name.lower() for name in names)}
+    cases: dict[str, Case] = {}
+    first_rows: dict[str, int] = {}
+    for number, row in enumerate(table.rows[table.header + 1 :], table.header + 2):
+        if not "".join(row).strip() or row == table.rows[table.header]:
             continue
         where = f"{path}, row {number}"
-        if len(row) <= max(asks, answers):
-            raise ValueError(f"{where}: a column is missing. Where no tool is right, write `none`.")
-        if "".join(row[width:]).strip():
-            raise ValueError(f"{where}: there are more cells than columns. Put a prompt with a comma in quotes.")
-        if not (prompt := row[asks].strip().replace("\r\n", "\n")):
-            raise ValueError(f"{where}: the prompt is empty.")
-        tool = tool_named(row[answers].strip(), names, where)
-        if (first := cases.setdefault(prompt, (number, tool)))[1] != tool:
-            raise ValueError(f"{where}: row {first[0]} has the same prompt with a different tool.")
+        check_nothing_swallowed(table, row, answers, where)
+        case = case_in(table, with_tools_joined(table, row, answers), names, where)
+        prompt = case[0]
+        if prompt not in cases:
+            cases[prompt] = case
+            first_rows[prompt] = number
+        elif not expect_the_same(cases[prompt], case):
+            raise ValueError(
+                f"{where}: row {first_rows[prompt]} has the same prompt with a different tool or different arguments."
+            )
     if not cases:
         raise ValueError(f"{path} has a header but no cases.")
-    return [(prompt, tool) for prompt, (_, tool) in cases.items()]
+    return list(cases.values())
 
 
 def find_table(path: Path, text: str) -> tuple[list[list[str]], int, tuple[int, int]]:
-    """The header tells the delimiter, and where the table starts below any title."""
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        rows = list(reader)
-        for number, row in enumerate(rows[:30]):
-            cells = [re.sub(r"[\W_]", "", cell).lower() for cell in row]
-            asks, answers = ([cells.index(n) for n in column if n in cells] for column in (PROMPT_COLUMN, TOOL_COLUMN))
-            if asks and answers:
-                return rows, number, (asks[0], answers[0])
-    raise ValueError(f"{path} needs a header row with the columns `prompt` and `tool`.")
+    """The rows, the header's place among them, and the columns of the prompt and the tool."""
+    table = read_table(path, text)
+    return table.rows, table.header, (table.prompt, table.tool)
+
+
+def with_tools_joined(table: Table, row: list[str], answers: Collection[str]) -> list[str]:
+    """Where `|` is the delimiter too, an `a|b` with no quotes round it arrives as two cells."""
+    row = list(row)
+    following = table.tool + 1
+    while table.delimiter == "|" and following < len(row) and row[following].strip().lower() in answers:
+        has_spare_cell = len(row) > len(table.rows[table.header]) or following >= table.width
+        if not has_spare_cell and following != table.arguments:
+            break
+        if not has_spare_cell and row[following].strip().lower() == "none":
+            break  # it stands in the arguments column, and says that there are none
+        row[table.tool] += "|" + row.pop(following)
+    return row
+
+
+def case_in(table: Table, row: list[str], names: Collection[str], where: str) -> Case:
+    if len(row) <= max(table.prompt, table.tool):
+        raise ValueError(f"{where}: a column is missing. Where no tool is right, write `none`.")
+    if "".join(row[table.width :]).strip():
+        raise ValueError(f"{where}: there are more cells than columns. Put a cell with {table.delimiter!r} in quotes.")
+    prompt = row[table.prompt].strip().replace("\r\n", "\n")
+    if not prompt:
+        raise ValueError(f"{where}: the prompt is empty.")
+    right = tools_named(row[table.tool].strip(), names, where)
+    if table.arguments is None or table.arguments >= len(row):
+        return prompt, right
+    arguments = arguments_in(row[table.arguments].strip(), where)
+    if not arguments:
+        return prompt, right
+    if right is None:
+        raise ValueError(f"{where}: there are arguments, but no tool to send them to.")
+    return prompt, right, arguments
+
+
+def expect_the_same(first: Case, second: Case) -> bool:
+    if isinstance(first[1], tuple) and isinstance(second[1], tuple):
+        return set(first[1]) == set(second[1]) and same_value(first[2:], second[2:])
+    return same_value(first, second)
+
+
+def tools_named(cell: str, names: Collection[str], where: str) -> str | tuple[str | None, ...] | None:
+    if cell in names or "|" not in cell:
+        return tool_named(cell, names, where)
+    parts = [part.strip() for part in cell.split("|")]
+    if not all(parts):
+        raise ValueError(f"{where}: {cell[:80]!r} lacks a name beside a `|`. If no call is right too, write `none`.")
+    tools = tuple(dict.fromkeys(tool_named(part, names, where) for part in parts))
+    if len(tools) == 1:
+        return tools[0]
+    return tools
 
 
 def tool_named(cell: str, names: Collection[str], where: str) -> str | None:
-    alike = [cell] if cell in names else [name for name in names if name.lower() == cell.lower()]
+    if cell in names:
+        return cell
+    alike = [name for name in names if name.lower() == cell.lower()]
     if len(alike) == 1:  # spreadsheets add capitals unasked
         return alike[0]
     if cell.lower() in NO_TOOL:
         return None
     hint = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(cell, names, 1))
     raise ValueError(f"{where}: there is no tool called {cell[:80]!r}.{hint}")
+
+
+def arguments_in(cell: str, where: str) -> Json:
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(f"{constant} is not a number in JSON")
+
+    if cell.lower() in NO_TOOL:
+        return {}
+    advice = 'Write an object such as {"path": "a.txt"}.'
+    try:
+        found: Any = json.loads(cell, parse_constant=refuse)
+    except ValueError as error:
+        if any(quote in cell for quote in CURLY_QUOTES):
+            advice = 'They have curly quotes, which spreadsheets put in unasked. JSON needs straight ones: ".'
+        elif "\\" in cell:
+            advice = "In JSON each backslash is written twice."
+        raise ValueError(f"{where}: the arguments are not JSON ({error}). {advice}") from None
+    if not isinstance(found, dict):
+        raise ValueError(f"{where}: the arguments are not a JSON object. {advice}")
+    return found
