@@ -6,6 +6,7 @@ Nothing slow is imported until the arguments have been read, so that `--help` an
 import argparse
 import io
 import json
+import signal
 import sys
 import traceback
 from collections.abc import Callable
@@ -130,6 +131,7 @@ def add_agent_arguments(add: AddArgument) -> None:
 
 
 def main(argv: list[str] | None = None) -> int:
+    whole_process = argv is None  # and not a call from another program
     if argv is None:
         argv = sys.argv[1:]
     try:
@@ -143,6 +145,8 @@ def main(argv: list[str] | None = None) -> int:
     try:
         return run_command(args)
     except KeyboardInterrupt:
+        if whole_process:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # we are leaving, and a second Ctrl-C would spoil the exit
         return 130
 
 

@@ -80,7 +80,7 @@ class Sources:
         if self.shipped:
             return f"{said} Cells that show a real model are {self.shipped.label}."
         if self.chosen.source == "scripted":
-            return f"{said} This lesson has no recording of a real model."
+            return f"{said} This lesson has no recorded run to replay."
         return said
 
     def unrecorded(self) -> anthropic.Anthropic:
