@@ -5,7 +5,7 @@ import pytest
 
 from agentlab import Agent, Context, Limits, Tool, connect
 from agentlab.agent import history
-from agentlab.agent.context import DEFAULT_CONTEXT, mask
+from agentlab.agent.context import DEFAULT_CONTEXT, mask, summarise
 from agentlab.agent.digest import ANSWER, LATEST, digest_of
 from agentlab.course.lessons import l09_context
 from agentlab.experiments.replay import bill
@@ -142,6 +142,14 @@ def test_the_models_plan_is_kept_whole_and_shown_to_the_summariser(context):
     agent.run(job(20))
     assert len(kinds(trace, "compacted")) >= 3
     assert all(json.dumps(PLAN)[1:-1] in text for text in sent(trace)[1:])
+
+
+def test_the_plan_outlasts_a_mask_and_then_a_summary():
+    messages = [history.user("Plan it."), {"role": "assistant", "content": PLAN}, history.user("Go.")]
+    summarised = summarise(digest_of(mask(digest_of(messages), keep=0)), 0, "Begun.")
+    assert digest_of(summarised).answer == PLAN
+    later = mask(digest_of([*summarised, {"role": "assistant", "content": "Half done."}]), keep=0)
+    assert json.dumps(PLAN)[1:-1] in json.dumps(later) and digest_of(later).answer == "Half done."
 
 
 @pytest.mark.parametrize("opening", [AGENT_NOTE, FOLD_OPENING, FOLD_DIVIDER, LATEST, ANSWER])

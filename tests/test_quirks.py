@@ -135,6 +135,12 @@ def test_any_wording_of_too_long_leads_to_a_shorter_history(status, words):
     assert Agent(mocked(answer), "m", [log]).run("Go.").text == "ok"
 
 
+def test_another_complaint_about_max_tokens_is_not_taken_for_too_long():
+    refusal = sse.error_response(400, "error", "`max_tokens` must be greater than `thinking.budget_tokens`: 20000")
+    with pytest.raises(anthropic.BadRequestError):
+        Agent(mocked(lambda _: refusal), "m").run("Go.")
+
+
 def test_a_server_that_counts_the_room_for_the_reply_gets_less_of_it():
     def answer(body):
         if body["max_tokens"] > 8192:

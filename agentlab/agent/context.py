@@ -52,8 +52,8 @@ def mask(digest: Digest, keep: int) -> list[Json]:
 
 
 def summarise(digest: Digest, keep: int, summary: str) -> list[Json]:
-    """A summary takes the place of the steps. The model's last answer stays, since it is often the agreed plan."""
-    return fold(replace(digest, steps=[summary], answer=digest.last_answer), keep)
+    """A summary takes the place of the steps. The model's last answer still stays whole."""
+    return fold(replace(digest, steps=[summary]), keep)
 
 
 def clip_all(digest: Digest, keep: int, limit: int) -> list[Json]:

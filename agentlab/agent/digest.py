@@ -37,8 +37,7 @@ class Digest:
     reasons: list[Json] = field(default_factory=list)  # the user's reasons for refusing
     steps: list[str] = field(default_factory=list)  # a line for each call, and all that the model said
     results: list[Result] = field(default_factory=list)
-    answer: str = ""  # an answer of the model's that is no longer among the steps
-    last_answer: str = ""  # the latest that ended a turn, wherever it is
+    answer: str = ""  # the last thing that the model ended a turn with, which is often the agreed plan
 
 
 def clip(text: str, limit: int | None) -> str:
@@ -76,7 +75,7 @@ def add_reply(digest: Digest, message: Json, calls: dict[str, str]) -> None:
     if said:
         digest.steps.append(f"- You said: {said}")
     if said and not uses:
-        digest.last_answer = said
+        digest.answer = said
 
 
 def add_user_message(digest: Digest, message: Json, calls: dict[str, str]) -> None:
@@ -115,7 +114,8 @@ def add_fold(digest: Digest, message: Json) -> None:
             digest.steps.append(text.removeprefix(FOLD_OPENING))
         elif text.startswith(ANSWER):
             digest.answer = text.removeprefix(ANSWER)
-            digest.last_answer = digest.answer
+            if digest.answer not in digest.steps[-1]:  # a summary took the place of its step
+                digest.steps.append(f"- You said: {digest.answer}")
         elif text.startswith(LATEST):
             call, _, body = text.removeprefix(LATEST).partition(":\n")
             digest.results.append(Result(call, unfenced(body)))
@@ -142,8 +142,6 @@ def fold(digest: Digest, keep: int, limit: int | None = None) -> list[Json]:
 def for_summariser(digest: Digest) -> str:
     results = [f"{result.call}:\n{fenced(result.text)}" for result in digest.results]
     lines = ["## The user asked", text_of(digest.asked + digest.reasons), ""]
-    if digest.answer:
-        lines += ["## An earlier answer", digest.answer, ""]
     lines += ["## Steps", *digest.steps, "", "## Results", *results]
     return "\n".join(lines)
 

@@ -13,7 +13,7 @@ from agentlab.agent.limits import Stop
 
 TOO_LONG = re.compile(
     r"(prompt|input|request|message|conversation|history|payload)s?\b.{0,40}too (long|large|big)"
-    r"|too many (input )?tokens|reduce the (length|size|number)|token limit|max(imum)?[_ ]\w*[_ ]?(length|tokens)\b.*\d"
+    r"|too many (input )?tokens|reduce the (length|size|number)|token limit|maximum.{0,30}(length|tokens)"
     r"|context[ _-]?(length|size|window|limit|overflow)|exceed.{0,60}(context|tokens|length)"
     r"|(tokens|length).{0,60}exceed|longer than|n_ctx|tokens.{0,20}must be <",
     re.IGNORECASE,
