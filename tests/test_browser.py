@@ -74,7 +74,7 @@ def test_lesson_00(open_lesson):
     click(notebook.output("lab.click_test"), "Click me")
     expect(notebook.output("lab.click_test")).to_contain_text("Your click reached Python")
     click(notebook.output("lab.inspect"), "Next ▶")
-    expect(notebook.output("lab.inspect")).to_contain_text(re.compile(r"tool_result.*Request 2 of 4", re.DOTALL))
+    expect(notebook.output("lab.inspect")).to_contain_text(re.compile(r"tool_result.*Request 2 of 5", re.DOTALL))
     form = notebook.output("lab.choose_source")
     form.get_by_role("combobox").select_option("Claude")
     form.get_by_label("API key").press_sequentially("made-up-secret")
@@ -82,20 +82,29 @@ def test_lesson_00(open_lesson):
     expect(form).to_contain_text("Saved in")
     notebook.save()
     saved = (folder / "00_start.ipynb").read_bytes()
-    assert b"made-up-secret" in (folder / ".env").read_bytes() and b"made-up-secret" not in saved and b"Fixed:" in saved
+    assert b"made-up-secret" in (folder / ".env").read_bytes() and b"made-up-secret" not in saved
+    assert b"The bug is fixed" in saved
 
 
 def test_the_workbench(embedding, open_lesson):
-    notebook, _ = open_lesson("10_descriptions")
+    notebook, folder = open_lesson("10_descriptions")
     notebook.command("notebook:run-all-cells")
     notebook.finished("def accuracy")
     bench = notebook.output("lab.workbench")
-    bench.locator("textarea").nth(7).fill("Put a cheque that arrived in the books, and mark its invoice as settled.")
-    click(bench, "Run")
-    expect(bench).to_contain_text(re.compile(r"new against last.*better on [1-9]"))
+    words = "Put a cheque that arrived in the books, and mark its invoice as settled."
+    bench.locator("textarea").nth(7).clear()
+    bench.locator("textarea").nth(7).press_sequentially(words)
+    bench.get_by_role("button", name="Run", exact=True).dblclick()
+    expect(bench).to_contain_text(re.compile(r"RUN 1.*new against last.*better on [1-9]", re.DOTALL))
+    assert words in (folder / "workbench.json").read_text(encoding="utf-8")
     bench.get_by_label("record_payment").uncheck()
     click(bench, "Run")
-    expect(bench).to_contain_text(re.compile(r"worse on [1-9].*- A cheque arrived.*still missed.*A cheque arrived"))
+    expect(bench).to_contain_text(
+        re.compile(r"RUN 2.*worse on [1-9].*- A cheque arrived.*still missed.*Run 1", re.DOTALL)
+    )
+    notebook.run("lab.workbench")
+    expect(bench).not_to_contain_text("RUN 2")
+    expect(bench.locator("textarea").nth(7)).to_have_value(words)
 
 
 def with_two_learners(tmp, argv):
