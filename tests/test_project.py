@@ -177,10 +177,18 @@ def test_the_docs_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize(("page", "says"), [("python.md", "done Done."), ("experiments.md", "new against old")])
-def test_the_docs_examples_run(page, says, tmp_path, request):
+EXAMPLES = {"python.md": ["done Done.", "done"], "experiments.md": ["new against old"]}  # what each one prints
+
+
+@pytest.mark.parametrize(("page", "number"), [(page, n) for page in EXAMPLES for n in range(len(EXAMPLES[page]))])
+def test_the_docs_examples_run(page, number, tmp_path, request):
     if page == "experiments.md":
         request.getfixturevalue("embedding")
     (tmp_path / "hello.py").write_bytes(b"print('Helo')\n")
-    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
-    assert says in run([sys.executable, "-X", "utf8", "-c", example], cwd=tmp_path).stdout
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+    assert len(examples) == len(EXAMPLES[page])
+    example = examples[number]
+    if "npx" in example:  # the same server, already installed, so that the test needs no network
+        need(shutil.which("mcp-server-filesystem"), "the official filesystem MCP server")
+        example = example.replace('"npx", "-y", "@modelcontextprotocol/server-filesystem"', '"mcp-server-filesystem"')
+    assert EXAMPLES[page][number] in run([sys.executable, "-X", "utf8", "-c", example], cwd=tmp_path).stdout
