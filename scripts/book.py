@@ -12,7 +12,8 @@ from agentlab.commands.workbook import originals
 INDEX = """# agentlab
 
 Rebuild a coding agent, and see every request that it sends. These pages are the lessons as they run with no key:
-on recordings of a small real model, and on a scripted stand-in, which is not a model. Each panel says which. To run them yourself and do the exercises, open the workbook in JupyterLab.
+on recordings of a small real model, and on a scripted stand-in, which is not a model. Each panel says which.
+To run them yourself and do the exercises, open the workbook in JupyterLab.
 
 ```{toctree}
 :glob:
