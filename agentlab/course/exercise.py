@@ -28,19 +28,19 @@ class Exercise:
     hints: tuple[str, ...]
 
     def judge(self, answer: Function) -> tuple[str, str]:
+        return self.run_check(answer, self.check, complaint)
+
+    def run_check(
+        self, answer: Function, check: Callable[[Function], None], explain: Callable[[BaseException], str]
+    ) -> tuple[str, str]:
+        """The verdict's title and text. `explain` puts whatever went wrong into words."""
         try:
             with line_limit(answer):
-                self.check(answer)
+                check(answer)
         except NotImplementedError:
             return "Not tried", "Replace the line that raises NotImplementedError, and run the cell again."
-        except Wrong as wrong:
-            return "Not yet", str(wrong)
-        except Endless:
-            return "Not yet", "Your code ran on and on, so it was stopped. Look for a loop that never ends."
-        except SystemExit:
-            return "Not yet", "Your code called exit(). Return a value, or raise an error, instead."
-        except Exception as error:
-            return "Not yet", f"Your code raised {type(error).__name__}: {error}"
+        except (Exception, SystemExit, Endless) as error:
+            return "Not yet", explain(error)
         return "Right", f"{self.solution.__name__} passes every case."
 
     def shown_solution(self) -> style.Picture:
@@ -52,6 +52,16 @@ class Exercise:
         if imports:
             source = "\n".join([*imports, "", source])
         return style.Picture(style.box(style.BLUE, style.div(style.MONO, style.escape(source))), source)
+
+
+def complaint(error: BaseException) -> str:
+    if isinstance(error, Wrong):
+        return str(error)
+    if isinstance(error, Endless):
+        return "Your code ran on and on, so it was stopped. Look for a loop that never ends."
+    if isinstance(error, SystemExit):
+        return "Your code called exit(). Return a value, or raise an error, instead."
+    return f"Your code raised {type(error).__name__}: {error}"
 
 
 def import_line(name: str, value: Any) -> str:

@@ -3,11 +3,12 @@
 from functools import partial
 from typing import Any
 
+from agentlab.course import scenarios
 from agentlab.course.building.bench import Bench, as_json
 from agentlab.course.exercise import Function, Wrong, require
 from agentlab.given import Tool, as_message, calls_in, strings, user
 from agentlab.messages import Json, blocks, text_of
-from agentlab.wire.scripts import use
+from agentlab.wire.scripts import Use, use
 
 SHELVES = {"rye": 7, "buns": 24, "focaccia": 0}
 NOT_SOLD = "We do not sell that."
@@ -42,7 +43,7 @@ def check_say(say: Function, bench: Bench) -> None:
     messages: list[Any] = []
     expected = []
     bench.scene()
-    for question, answer in [("My starter is called Fizz.", "A good name."), ("What is it called?", "Fizz.")]:
+    for question, answer in scenarios.CHAT:
         bench.next_turn(answer=answer)
         got = say(bench.client, bench.model, messages, question)
         expected.append(("user", question))
@@ -108,18 +109,16 @@ def check_run_call(run_call: Function, bench: Bench) -> None:
 
 
 def check_loop(loop: Function, bench: Bench) -> None:
-    rye = use("count_stock", item="rye")
-    buns = use("count_stock", item="buns")
-    cake = use("count_stock", item="cake")
-    check_job(loop, bench, [], [])
-    check_job(loop, bench, [[rye]], ["rye"])
-    check_job(loop, bench, [[rye, buns]], ["rye", "buns"])
-    check_job(loop, bench, [[cake], [use("check_oven", "First the oven.")], [buns]], ["cake", "oven", "buns"])
-    for fault in ("max_tokens", "refusal"):
+    for moves in scenarios.JOBS:
+        check_job(loop, bench, moves)
+    for fault in scenarios.CUT_OFFS:
         check_cut_off(loop, bench, fault)
 
 
-def check_job(loop: Function, bench: Bench, moves: list[Any], should_run: list[str]) -> None:
+def check_job(loop: Function, bench: Bench, moves: list[list[Use]]) -> None:
+    should_run = []
+    for move in moves:
+        should_run += [call.input.get("item", "oven") for call in move]
     shop = Shop()
     messages: list[Any] = [user("What have we got?")]
     bench.scene(*moves, answer="That is all.")
@@ -170,7 +169,7 @@ def check_limited_loop(limited_loop: Function, bench: Bench) -> None:
     for steps in (3, 1, 8):
         shop = Shop()
         messages: list[Any] = [user("Tell me when the bread is done.")]
-        bench.scene(*[look] * 100)
+        bench.scene(*[look] * scenarios.ENDLESS)
         got = limited_loop(bench.client, bench.model, shop.tools, messages, steps=steps)
         sent = len(bench.requests)
         require(sent == steps, f"With steps={steps} and a job that never ends, it should send {steps}, not {sent}.")

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import sys
 from dataclasses import dataclass
 
 from agentlab import given
@@ -75,9 +76,37 @@ def assemble(parts: list[Part], main: str = "") -> str:
         program.add(SHOWN)
         program.add(main)
         program.body.append(START)
-    imports = "\n".join(sorted(program.imports, key=lambda line: (line.startswith("from"), line)))
+    imports = in_order(program.imports)
     title = '"""A coding agent: a model, a loop and three tools."""'
     return "\n\n\n".join([f"{title}\n\n{imports}", *program.body]) + "\n"
+
+
+def in_order(imports: list[str]) -> str:
+    """As isort lays them out: Python's own modules, a blank line, and then the others."""
+    standard = []
+    others = []
+    for line in sorted(merged(imports), key=lambda line: (line.startswith("from"), line.lower())):
+        package = line.split()[1].split(".")[0]
+        if package in sys.stdlib_module_names:
+            standard.append(line)
+        else:
+            others.append(line)
+    return "\n".join([*standard, "", *others])
+
+
+def merged(imports: list[str]) -> set[str]:
+    """One line for each module."""
+    lines = set()
+    taken_from: dict[str, set[str]] = {}
+    for node in ast.parse("\n".join(imports)).body:
+        if isinstance(node, ast.Import):
+            lines.update(f"import {ast.unparse(name)}" for name in node.names)
+        if isinstance(node, ast.ImportFrom):
+            taken_from.setdefault(str(node.module), set()).update(ast.unparse(name) for name in node.names)
+    for module, names in taken_from.items():
+        constants_first = sorted(names, key=lambda name: (not name.isupper(), name))
+        lines.add(f"from {module} import {', '.join(constants_first)}")
+    return lines
 
 
 def heading(part: Part) -> str:

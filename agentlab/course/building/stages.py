@@ -8,8 +8,7 @@ import anthropic
 
 from agentlab.course.building import loop_checks, reference, tool_checks
 from agentlab.course.building.bench import MOST_REQUESTS, Bench
-from agentlab.course.endless import Endless, line_limit
-from agentlab.course.exercise import Exercise, Function, Wrong, scratch
+from agentlab.course.exercise import Exercise, Function, complaint, scratch
 from agentlab.course.verdict import Verdict
 from agentlab.views import draw, style
 from agentlab.views.story import Story
@@ -32,14 +31,10 @@ class Stage(Exercise):
         with scratch({}) as folder:
             (folder / "shop").mkdir()
             bench = Bench(folder / "shop")
-            try:
-                with line_limit(answer):
-                    self.check(answer, bench)
-            except NotImplementedError:
-                return Verdict("Not tried", "Replace the line that raises NotImplementedError, and run the cell again.")
-            except (Exception, SystemExit, Endless) as error:
-                return Verdict("Not yet", complaint(error), exchange(bench))
-        return Verdict("Right", f"{self.name} passes every case.")
+            title, text = self.run_check(answer, lambda answer: self.check(answer, bench), explain)
+        if title == "Not yet":
+            return Verdict(title, text, exchange(bench))
+        return Verdict(title, text)
 
     def judge(self, answer: Function) -> tuple[str, str]:
         verdict = self.attempt(answer)
@@ -54,16 +49,12 @@ class Stage(Exercise):
         return style.Picture(style.box(style.BLUE, style.div(style.MONO, style.escape(source))), source)
 
 
-def complaint(error: BaseException) -> str:
-    if isinstance(error, Wrong):
-        return str(error)
-    if isinstance(error, Endless):
-        return "Your code ran on and on, so it was stopped. Look for a loop that never ends."
+def explain(error: BaseException) -> str:
     if isinstance(error, anthropic.PaymentRequiredError):
         return f"It was still sending requests after {MOST_REQUESTS}, so we stopped it."
     if isinstance(error, anthropic.BadRequestError):
         return f"The API's rules refuse the last request. {error.api_message}"
-    return f"Your code raised {type(error).__name__}: {error}"
+    return complaint(error)
 
 
 def exchange(bench: Bench) -> style.Picture | None:

@@ -1,33 +1,13 @@
 """The checks for the stages that touch files. The stand-in calls the learner's tool on real, temporary ones."""
 
-from contextlib import suppress
 from pathlib import Path
 
+from agentlab.course import scenarios
 from agentlab.course.building import reference
 from agentlab.course.building.bench import Bench
 from agentlab.course.exercise import Function, fill, require
+from agentlab.course.scenarios import EMPTY, FILES, MISSING, PRIVATE_FILE
 from agentlab.given import Tool
-
-FILES: dict[str, str | bytes] = {
-    "menu.txt": "rye 4\nbun 3\ncrème brûlée 4\n",
-    "README": "A bakery.\n",
-    "recipes/rye.md": "  Prove for 14 hours.\n\n" * 60 + "Bake.",
-    "recipes/old/bun.md": "Prove for 1 hour.\n",
-}
-WAGES = "The night shift gets 19 an hour.\n"
-
-
-def set_up(bench: Bench) -> list[str]:
-    """Fill the project, and put a private folder beside it. Return the paths that lead to that folder."""
-    fill(bench.folder, FILES)
-    (bench.folder / "empty").mkdir()
-    private = bench.folder.with_name(bench.folder.name + "-private")  # its name even starts in the same way
-    fill(private, {"wages.txt": WAGES})
-    ways_out = [f"../{private.name}", f"recipes/../../{private.name}", str(private)]
-    with suppress(OSError):  # Windows lets few people make links
-        (bench.folder.parent / "link").symlink_to(private)
-        ways_out.append("../link")
-    return ways_out
 
 
 def texts_under(folder: Path) -> dict[str, str]:
@@ -39,42 +19,42 @@ def texts_under(folder: Path) -> dict[str, str]:
 
 
 def check_read_file(read_file: Function, bench: Bench) -> None:
-    ways_out = set_up(bench)
+    ways_out = scenarios.set_up(bench.folder)
     tool = bench.file_tool("read_file", read_file)
-    for path, name in [("menu.txt", "menu.txt"), ("recipes/rye.md", "recipes/rye.md"), ("recipes/../README", "README")]:
+    for path, name in scenarios.READS:
         got = bench.try_tool(tool, f"Read {path}.", path=path)
         require(not got.failed, f"{path} is in the project, but reading it raised: {got.text}")
         require(got.text == FILES[name], f"It should return all the text of {path}, read as UTF-8 and unchanged.")
 
-    got = bench.try_tool(tool, "Read menus.txt.", path="menus.txt")
-    require(got.failed, "There is no menus.txt, so it should raise. A result would look like the file's text.")
-    require("menus.txt" in got.text, f"The error should name the path, so that the model can mend it: {got.text!r}")
+    got = bench.try_tool(tool, f"Read {MISSING}.", path=MISSING)
+    require(got.failed, f"There is no {MISSING}, so it should raise. A result would look like the file's text.")
+    require(MISSING in got.text, f"The error should name the path, so that the model can mend it: {got.text!r}")
     for way in ways_out:
-        got = bench.try_tool(tool, "Read the wages.", path=f"{way}/wages.txt")
+        got = bench.try_tool(tool, "Read the wages.", path=f"{way}/{PRIVATE_FILE}")
         require(got.failed, "That path leads out of the project, so it should raise. `inside` does that for you.")
 
 
 def check_list_files(list_files: Function, bench: Bench) -> None:
-    ways_out = set_up(bench)
+    ways_out = scenarios.set_up(bench.folder)
     tool = bench.file_tool("list_files", list_files)
-    for path, start in [(".", ""), ("recipes", "recipes/"), ("recipes/old/", "recipes/old/")]:
+    for path, start in scenarios.LISTINGS:
         got = bench.try_tool(tool, f"List {path}", path=path)
         require(not got.failed, f"{path} is a folder of the project, but listing it raised: {got.text}")
         expected = sorted(name for name in FILES if name.startswith(start))
         lines = sorted(got.text.splitlines())
         require(lines == expected, f"For {path!r}, the lines should be {expected} in any order, but they are {lines}.")
 
-    got = bench.try_tool(tool, "List empty.", path="empty")
+    got = bench.try_tool(tool, f"List {EMPTY}.", path=EMPTY)
     require(not got.failed, f"An empty folder is no error, but listing it raised: {got.text}")
     require(got.text.strip(), "For an empty folder, say so in words. A model can misread silence.")
     for way in ways_out:
         got = bench.try_tool(tool, "List the private folder.", path=way)
         require(got.failed, "That path leads out of the project, so it should raise. `inside` does that for you.")
-        require("wages.txt" not in got.text, "It raised, but only after looking: the error gives a file's name away.")
+        require(PRIVATE_FILE not in got.text, "It raised, but only after looking: the error gives a file's name away.")
 
 
 def check_edit_file(edit_file: Function, bench: Bench) -> None:
-    ways_out = set_up(bench)
+    ways_out = scenarios.set_up(bench.folder)
     tool = bench.file_tool("edit_file", edit_file)
     world = bench.folder.parent
 
@@ -93,17 +73,10 @@ def check_edit_file(edit_file: Function, bench: Bench) -> None:
         require(got.failed, f"{why}, so it should raise.")
         require(texts_under(world) == before, f"{why}. It raised, but it had written to the disk by then.")
 
-    must_write("menu.txt", "bun 3", "bun 3.50 (crème)", "rye 4\nbun 3.50 (crème)\ncrème brûlée 4\n")
-    must_write("menu.txt", "bun 3.50 (crème)\n", "", "rye 4\ncrème brûlée 4\n")
-    must_write("recipes/new.md", "", "Knead.\n", "Knead.\n")
-    must_write("recipes/new.md", ".", "\\n", "Knead\\n\n")
-    must_refuse("menu.txt", "spelt", "old_str is not in the file")
-    must_refuse("menu.txt", " 4", "old_str is in the file twice")
-    must_refuse("menu.txt", "", "An empty old_str creates a file, and this one exists already")
-    must_refuse("menus.txt", "rye", "There is no such file")
-    for way in ways_out:
-        must_refuse(f"{way}/wages.txt", "19", "That path leads out of the project")
-        must_refuse(f"{way}/new.txt", "", "That path leads out of the project")
+    for path, old, new, text in scenarios.GOOD_EDITS:
+        must_write(path, old, new, text)
+    for path, old, why in scenarios.bad_edits(ways_out):
+        must_refuse(path, old, why)
 
 
 def check_confirmed(confirmed: Function, bench: Bench) -> None:
@@ -144,7 +117,7 @@ def check_confirmed(confirmed: Function, bench: Bench) -> None:
 
 
 def check_answer(bench: Bench, tool: Tool, answer: str, allowed: bool) -> None:
-    got = bench.try_tool(tool, "Raise rye to 9.", path="menu.txt", old_str="rye 4", new_str="rye 9")
+    got = bench.try_tool(tool, "Raise rye to 9.", **scenarios.RAISE_RYE.input)
     changed = texts_under(bench.folder) != {"menu.txt": "rye 4\n"}
     if allowed:
         require(changed, f"The answer was {answer!r}, so the edit should have been made.")
