@@ -44,9 +44,14 @@ def check_message(where: str, message: Any) -> None:
     need(isinstance(message, dict), where, "is not a message", "give it a role and some content")
     known = message.get("role") in ("user", "assistant", "system")
     need(known, f"{where}.role", 'must be "user", "assistant" or "system"', 'send tool results as "user"')
-    extra = sorted(set(message) - {"role", "content"})
+    allowed = {"role", "content"}
+    if message["role"] == "system":
+        allowed |= {"output_config", "clear_at"}
+    extra = sorted(set(message) - allowed)
     need(not extra, where, f"Extra inputs are not permitted: {extra}", "send only role and content")
     content = message.get("content")
+    if not content and message.get("output_config"):
+        return  # a system message that only changes a setting, such as the effort
     need(content, f"{where}.content", "must be non-empty", "leave the message out")
     need(is_content(content), f"{where}.content", "must be a string or a list of blocks", "put the block in a list")
     role = message["role"]

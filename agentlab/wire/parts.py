@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agentlab.messages import Json, blocks
+from agentlab.shapes import plain_part
 
 
 class Invalid(Exception):
@@ -37,7 +38,7 @@ def turns(messages: list[Json]) -> list[tuple[int, str, list[Json]]]:
             role = message["role"]
             content = []
             merged.append((index, role, content))
-        content.extend(blocks(message["content"]))
+        content.extend(blocks(message.get("content")))
     return merged
 
 
@@ -48,17 +49,13 @@ def parts(body: Json) -> Iterator[tuple[str, Json]]:
     for block in blocks(body.get("system") or []):
         yield "system", block
     for message in body["messages"]:
-        for block in blocks(message["content"]):
+        for block in blocks(message.get("content")):
             yield message["role"], block
 
 
 def canonical(part: Json) -> str:
     """A part without what makes no difference to the model: key order, nulls, defaults and cache marks."""
-    plain = {}
-    for name, value in part.items():
-        if value is not None and value is not False and name != "cache_control":
-            plain[name] = value
-    return json.dumps(plain, sort_keys=True, ensure_ascii=False)
+    return json.dumps(plain_part(part), sort_keys=True, ensure_ascii=False)
 
 
 def digest(*texts: str) -> str:

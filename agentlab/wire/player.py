@@ -1,4 +1,4 @@
-"""Finding a script's place from a request alone, since the stand-in remembers nothing between requests."""
+"""Finding a script's place from a request alone, since a script remembers nothing between requests."""
 
 from typing import Any
 

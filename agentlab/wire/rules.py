@@ -34,19 +34,20 @@ __all__ = [
 NO_FORCED_TOOL = re.compile(r"claude-(fable|(sonnet|opus)-5-[56])")
 ALWAYS_THINKING = NO_FORCED_TOOL  # the same models
 BUDGETED_THINKING = re.compile(r"claude-\w+-4-[56]")
+NO_SAMPLING_FROM = "2026-10-21"  # the version of the API that dropped `temperature` and its like
 TOOL_NAME = "^[a-zA-Z0-9_-]{1,128}$"
 ARGUMENT_NAME = "^[a-zA-Z0-9_.-]{1,64}$"
 
 
-def check(body: Json, signatures: bool = True) -> None:
-    """Raise Invalid for the first rule that a request breaks."""
+def check(body: Json, signatures: bool = True, version: str = NO_SAMPLING_FROM) -> None:
+    """Raise Invalid for the first rule that a request breaks. `version` is its `anthropic-version` header."""
     messages = body.get("messages")
     if not messages or not isinstance(messages, list):
         raise invalid("messages", "must be a non-empty list", "add a user message")
     for index, message in enumerate(messages):
         check_message(f"messages.{index}", message)
     check_system_messages(messages)
-    check_settings(body)
+    check_settings(body, version)
     check_tools(body.get("tools") or [])
     check_pairs(messages)
     check_cache_marks(body)
@@ -54,10 +55,11 @@ def check(body: Json, signatures: bool = True) -> None:
         check_thinking(body)
 
 
-def check_settings(body: Json) -> None:
+def check_settings(body: Json, version: str = NO_SAMPLING_FROM) -> None:
     model = str(body.get("model"))
-    for name in ("temperature", "top_p", "top_k"):
-        need(name not in body, name, "is no longer supported", "leave it out")
+    if version >= NO_SAMPLING_FROM:
+        for name in ("temperature", "top_p", "top_k"):
+            need(name not in body, name, "is no longer supported", "leave it out")
     check_max_tokens(body)
     for block in blocks(body.get("system") or []):
         check_block("system", block)

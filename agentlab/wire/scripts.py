@@ -1,6 +1,6 @@
 """What the stand-in plays. A script is a generator: it yields calls, is sent their results, and returns its answer.
 
-The stand-in remembers nothing. For each request it starts the script again and feeds it the results that it finds
+A script remembers nothing. For each request the stand-in starts the script again and feeds it the results
 in the history, until the script comes to something that it has not said yet.
 """
 

@@ -20,20 +20,22 @@ def check_thinking(body: Json) -> tuple[str, str]:
     tools = sorted(canonical(tool) for tool in body.get("tools") or [])
     prefix = digest(*tools, text_of(body.get("system")))
     previous = ""
+    binding = (body.get("thinking") or {}).get("block_binding") or {}
+    lenient = binding.get("prefix_mismatch_behavior") == "drop_block"  # the client would rather lose the block
     for i, message in enumerate(body["messages"]):
-        for j, block in enumerate(blocks(message["content"])):
+        for j, block in enumerate(blocks(message.get("content"))):
             if not is_thinking(block):
                 prefix = digest(prefix, message["role"], canonical(block))
             elif str(block.get("signature")).startswith(OURS):
-                check_signature(f"messages.{i}.content.{j}", block, prefix, previous)
+                check_signature(f"messages.{i}.content.{j}", block, prefix, previous, lenient)
                 previous = digest(block["signature"])
     return prefix, previous
 
 
-def check_signature(where: str, block: Json, prefix: str, previous: str) -> None:
+def check_signature(where: str, block: Json, prefix: str, previous: str, lenient: bool = False) -> None:
     hashes = block["signature"].removeprefix(OURS).split(".")
     intact = len(hashes) == 3 and hashes[0] == digest(block["thinking"])
     need(intact, where, "thinking blocks cannot be modified", "send the reply back exactly as it came")
     bound = hashes[1] == prefix and previous in ("", hashes[2])
     remedy = "leave the system prompt, the tools and earlier messages as they were, or start afresh"
-    need(bound, where, "this thinking block is bound to a different conversation", remedy)
+    need(bound or lenient, where, "this thinking block is bound to a different conversation", remedy)

@@ -9,12 +9,13 @@ import httpx2
 
 from agentlab.cost import CHARACTERS_PER_TOKEN, STAND_IN, estimate
 from agentlab.messages import Json
-from agentlab.wire import rules, sse
+from agentlab.wire import namesakes, rules, sse
 from agentlab.wire.cache import LOOK_BACK, MIN_CACHED, prefixes_of, use_cache
 from agentlab.wire.faults import FAULTS, inject, without_last_argument
 from agentlab.wire.parts import type_of
 from agentlab.wire.player import read_history, replay
 from agentlab.wire.scripts import COMMANDS, Scene, Script, Use
+from agentlab.wire.threads import ThreadError, Threads
 
 __all__ = ["LABEL", "LOOK_BACK", "MIN_CACHED", "StandIn", "cut_short", "read_history", "replay"]
 
@@ -35,6 +36,7 @@ class StandIn:
         self.window = window
         self.pace = pace
         self.cache: set[str] = set()  # never expires, so that a lesson shows the same figures at any speed
+        self.threads = Threads()
         self.lock = threading.Lock()
         for fault in self.faults:
             if fault is not None and fault not in FAULTS:
@@ -46,19 +48,25 @@ class StandIn:
             return sse.error_response(404, "not_found_error", "The scripted stand-in serves only /v1/messages.")
         body = json.loads(request.read())
         try:
-            rules.check(body)
+            body = self.threads.whole(body)
+            rules.check(body, version=request.headers.get("anthropic-version", rules.NO_SAMPLING_FROM))
             usage = self.usage(body, bill=not counting)
         except rules.Invalid as error:
             return bad_request(str(error))
+        except ThreadError as error:
+            return thread_error(error)
         except (TypeError, AttributeError) as error:
             return bad_request(f"A field has the wrong type: {error}.")
         if counting:
             return sse.json_response({"input_tokens": usage["input_tokens"]})
         message = self.reply(body, usage)
         stream = bool(body.get("stream"))
+        if type_of(body, "thread"):
+            message["id"] = self.threads.hold(body, message)
         fault = self.next_fault()
         if fault:
             return inject(fault, message, stream, request.extensions.get("timeout", {}))
+        self.threads.move_on(body)  # not after a fault, so that the request can be tried again
         return sse.respond(message, stream, self.pace)
 
     def next_fault(self) -> str | None:
@@ -97,9 +105,10 @@ class StandIn:
         }
 
     def next_move(self, body: Json) -> str | list[Use]:
-        tools = [tool["name"] for tool in body.get("tools") or []]
+        offered = body.get("tools") or []
         if type_of(body, "tool_choice") == "none":
-            tools = []
+            offered = []
+        tools = [tool["name"] for tool in offered]
         prompt, earlier, answers = read_history(body)
         for script in self.scripts:
             match = re.search(script.pattern, prompt.strip(), re.IGNORECASE | re.DOTALL)
@@ -107,18 +116,28 @@ class StandIn:
                 continue
             move = replay(script.play(Scene(match, earlier, tools)), answers)
             if isinstance(move, list):
+                if script in COMMANDS:
+                    move = [namesakes.translated(use, offered) for use in move]
                 for use in move:
                     if use.name not in tools:
                         return f"My script needs a tool called {use.name} for that, and I was not offered one."
             return move
-        playable = "".join(f"\n- {prompt}" for prompt in self.suggestions(tools)) or " nothing, without tools."
+        prompts = self.suggestions(tools, namesakes.playable(offered))
+        playable = "".join(f"\n- {prompt}" for prompt in prompts) or " nothing, without tools."
         return (
             f"I am the scripted stand-in, not a model, and I have no script for that. Here I can play:{playable}\n"
             "For a real model, choose another source with lesson 00's form, --source or AGENTLAB_SOURCE."
         )
 
-    def suggestions(self, tools: list[str]) -> list[str]:
-        return [script.prompt for script in self.scripts if script.prompt and set(script.needs) <= set(tools)]
+    def suggestions(self, tools: list[str], by_other_names: Iterable[str] = ()) -> list[str]:
+        prompts = []
+        for script in self.scripts:
+            missing = set(script.needs) - set(tools)
+            if script in COMMANDS:
+                missing -= set(by_other_names)
+            if script.prompt and not missing:
+                prompts.append(script.prompt)
+        return prompts
 
     def usage(self, body: Json, bill: bool) -> Json:
         """Estimate the input. Only a billed request must fit the window, and only it uses the cache."""
@@ -139,6 +158,11 @@ class StandIn:
 
 def bad_request(problem: str) -> httpx2.Response:
     return sse.error_response(400, "invalid_request_error", f"{problem} (scripted stand-in)")
+
+
+def thread_error(error: ThreadError) -> httpx2.Response:
+    said = {"type": error.kind, "message": f"{error} (scripted stand-in)", "details": {"error_code": error.code}}
+    return sse.json_response({"type": "error", "error": said}, error.status)
 
 
 def call_blocks(uses: list[Use], body: Json) -> list[Json]:
