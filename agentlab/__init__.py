@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from agentlab.toolbox.mcp_tools import mcp_tools
     from agentlab.toolbox.workspace import Workspace
     from agentlab.trace import Trace
+    from agentlab.views.showing import follow
     from agentlab.wire.connect import connect
 
 __all__ = [
@@ -45,6 +46,7 @@ __all__ = [
     "delegate_tool",
     "embedding_picker",
     "file_tools",
+    "follow",
     "lesson",
     "mcp_tools",
     "model_picker",
@@ -72,6 +74,7 @@ _MODULE_OF = {
     "delegate_tool": "agent.subagent",
     "embedding_picker": "experiments.embedding",
     "file_tools": "toolbox",
+    "follow": "views.showing",
     "lesson": "course.lab",
     "mcp_tools": "toolbox.mcp_tools",
     "model_picker": "experiments.live",

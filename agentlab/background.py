@@ -10,7 +10,8 @@ import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
@@ -29,20 +30,7 @@ class Abandoned(BaseException):
 def relay(produce: Callable[[], Iterable[Item]], on_silence: Callable[[float], object]) -> Generator[Item, None, None]:
     """Yield what `produce` yields in a thread. While nothing comes, `on_silence` gets the seconds, and may raise."""
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    given_up = threading.Event()
-
-    def work() -> None:
-        unwanted.set(given_up)
-        try:
-            for item in produce():
-                if given_up.is_set():
-                    return
-                inbox.put(item)
-            inbox.put(END)
-        except BaseException as error:
-            inbox.put(error)
-
-    threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
+    given_up = start_producing(produce, inbox.put)
     try:
         while True:
             item = wait_for(inbox, on_silence)
@@ -53,6 +41,58 @@ def relay(produce: Callable[[], Iterable[Item]], on_silence: Callable[[float], o
             yield item
     finally:
         given_up.set()
+
+
+async def relay_async(produce: Callable[[], Iterable[Item]]) -> AsyncGenerator[Item, None]:
+    """The same for async code, which has its own way to stop waiting."""
+    inbox: asyncio.Queue[Any] = asyncio.Queue()
+    event_loop = asyncio.get_running_loop()
+
+    def deliver(item: Any) -> None:
+        with suppress(RuntimeError):  # the event loop has closed, so nobody is waiting
+            event_loop.call_soon_threadsafe(inbox.put_nowait, item)
+
+    given_up = start_producing(produce, deliver)
+    try:
+        while True:
+            item = await inbox.get()
+            if item is END:
+                return
+            if isinstance(item, BaseException):
+                raise item
+            yield item
+    finally:
+        given_up.set()
+
+
+def start_producing(produce: Callable[[], Iterable[Item]], deliver: Callable[[Any], None]) -> threading.Event:
+    """Deliver each item from a new thread, and then END or an error. Setting the event that is returned ends it."""
+    given_up = threading.Event()
+
+    def work() -> None:
+        unwanted.set(given_up)
+        try:
+            for item in produce():
+                if given_up.is_set():
+                    return
+                deliver(item)
+            deliver(END)
+        except BaseException as error:
+            deliver(error)
+
+    threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
+    return given_up
+
+
+@contextmanager
+def alongside(job: Callable[[], object]) -> Iterator[None]:
+    """Run a job in a thread during the block, and wait for it afterwards. It is for the block to make it end."""
+    thread = threading.Thread(target=job, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        thread.join()
 
 
 def side_by_side(job: Callable[[Item], None], items: list[Item], workers: int) -> Iterator[None]:

@@ -64,6 +64,10 @@ def parser() -> argparse.ArgumentParser:
     add("--json", action="store_true", help="print one JSON object, and send all else to standard error")
     add_agent_arguments(add)
 
+    add = command("watch", "watch.main", "Run any agent, and trace what it sends. Exits as it does.", source=True)
+    add("command", nargs="+", metavar="COMMAND", help="the agent's command line, after --")
+    add("--out", type=Path, metavar="FILE", help="where to save the trace (default: in ~/.agentlab/watched)")
+
     add_compare_arguments(command("compare", "compare.main", "Measure how well tool descriptions steer the choice."))
 
     add = command("tools", "tools.main", "Start an MCP server, and print its tools as JSON for `compare`.")

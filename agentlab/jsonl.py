@@ -8,6 +8,7 @@ import os
 import shutil
 import threading
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -44,11 +45,38 @@ def read_lines(path: Path, header: Json) -> list[Json]:
             break  # it has no header, so it is some other kind of file
         elif number < len(lines):
             raise ValueError(f"{path} is damaged: line {number} is not a JSON object.")
-    if not records or records[0].get("format") != header["format"]:
-        raise ValueError(f"{path} is not an {header['format']} file.")
-    if records[0].get("version") != header["version"]:
-        raise ValueError(f"{path} has format version {records[0].get('version')}. Update agentlab to open it.")
+    check_header(path, next(iter(records), None), header)
     return records[1:]
+
+
+def check_header(path: Path, first: Json | None, header: Json) -> None:
+    if first is None or first.get("format") != header["format"]:
+        raise ValueError(f"{path} is not an {header['format']} file.")
+    if first.get("version") != header["version"]:
+        raise ValueError(f"{path} has format version {first.get('version')}. Update agentlab to open it.")
+
+
+def follow_lines(path: Path, header: Json) -> Iterator[Json | None]:
+    """Read a file that another program is writing, and may not have begun. None means that nothing is new yet."""
+    while not path.exists():
+        yield None
+    with path.open("rb") as file:
+        number = 0
+        line = b""
+        while True:
+            line += file.readline()
+            if not line.endswith(b"\n"):  # the writer is in the middle of it
+                yield None
+                continue
+            number += 1
+            record = from_line(line)
+            if number == 1:
+                check_header(path, record, header)
+            elif record is not None:
+                yield record
+            elif line.strip():
+                raise ValueError(f"{path} is damaged: line {number} is not a JSON object.")
+            line = b""
 
 
 def appender(path: Path, header: Json) -> Listener:

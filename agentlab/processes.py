@@ -1,6 +1,7 @@
 """Starting and ending other programs. Python in a browser can do neither, so psutil is imported only where used."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -74,6 +75,33 @@ def run(
         end(process, family)
     reader.join(1)
     return Ending(status, left_jobs)
+
+
+def find(program: str) -> str:
+    """Where a program is. On Windows this also finds `npx.cmd` for `npx`."""
+    found = shutil.which(program)
+    if not found:
+        raise FileNotFoundError(f"{program} was not found, or is not a program that can be run.")
+    return found
+
+
+def hand_over(argv: list[str], env: dict[str, str]) -> int:
+    """Run a program on our own terminal, and return its status as a shell would give it."""
+    process = subprocess.Popen(argv, env=env)
+    # Ctrl-C reaches the program by itself, and many an agent takes it to mean no more than "stop this turn".
+    before = {signal.SIGINT: signal.signal(signal.SIGINT, lambda *_: None)}
+    for name in ("SIGTERM", "SIGHUP"):  # Windows has no SIGHUP
+        if hasattr(signal, name):
+            number = getattr(signal, name)
+            before[number] = signal.signal(number, lambda number, _: process.send_signal(number))
+    try:
+        status = process.wait()
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    if status < 0:  # a signal ended it
+        return 128 - status
+    return status
 
 
 def descendants(pid: int) -> list[Any]:

@@ -138,9 +138,17 @@ class Undone(TypedDict):
     text: str
 
 
+# What `agentlab watch` adds
+
+
+class Exited(TypedDict):
+    kind: Literal["exited"]
+    status: int
+
+
 CallRecord = Called | Preview | Decision | Running | Result
 AgentRecord = CallRecord | Started | Stopped | Text | Waiting | Warned | Summarising | Summarised | Compacted
-Record = Request | Response | Silent | AgentRecord | History | Undone
+Record = Request | Response | Silent | AgentRecord | History | Undone | Exited
 
 
 def unknown(record: Never) -> None:

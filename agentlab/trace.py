@@ -10,10 +10,12 @@ from typing import Any
 from agentlab.jsonl import read_lines, to_line, write_whole
 from agentlab.messages import Json
 from agentlab.records import Listener, is_kept
+from agentlab.shapes import fingerprint, plain_message
 
 HEADER = {"format": "agentlab-trace", "version": 1}
 KEY = re.compile(r"sk-ant-[\w-]{8,}")
-RECENT = 8  # how many conversations a request is compared with
+RECENT = 8  # a request is compared with this many of the latest conversations, and as many of the longest
+TAIL = 8  # messages at the end of a history, in which an agent moves its cache marks
 
 # A request is stored as its difference from an earlier one of the same strand. A chat has a strand of its own, so that
 # its records and those of the cells that run meanwhile each make sense without the other's.
@@ -30,10 +32,13 @@ class Trace:
         self._requests = max((r["n"] for r in self.records if r["kind"] == "request"), default=0)
         self._recent: dict[object, dict[int, Json]] = {}  # for each strand, its latest requests by number
         self._under_way: list[int] = []  # the latest request of each run that has yet to stop, outermost first
+        self._stored: dict[bytes, Any] = {}  # each distinct message and setting, by its fingerprint
         self._lock = threading.RLock()
 
     def add(self, record: Json) -> None:
-        record = self.scrub(record)
+        self._append(self.scrub(record))
+
+    def _append(self, record: Json) -> None:
         with self._lock:
             if record["kind"] == "started":
                 self._under_way.append(0)
@@ -50,25 +55,33 @@ class Trace:
             self._requests += 1
             messages = body["messages"]
             recent = self._recent.setdefault(strand.get(), {})
-            base, keep = closest(recent, messages)
+            base, keep = closest(recent, messages, settings_of(body))
             old = recent.get(base, {})
-            record = {"kind": "request", "n": self._requests, **fields, "base": base, "keep": keep}
+            record = {"kind": "request", "n": self._requests, **self.scrub(fields), "base": base, "keep": keep}
             if settings_of(body) != settings_of(old):
-                record["settings"] = settings_of(body)
+                record["settings"] = {name: self._once(value) for name, value in settings_of(body).items()}
             # One entry a conversation, so that a parent's is still here when its sub-agent has finished.
-            if old and keep == len(old["messages"]):
+            if old and replaces(body, old, keep):
                 del recent[base]
             self._remember(recent, body)
-            self.add({**record, "add": messages[keep:]})
+            record["add"] = [self._once(message) for message in messages[keep:]]
+            self._append(record)
             return self._requests
+
+    def _once(self, value: Any) -> Any:
+        """A scrubbed copy, shared by all the records that have to repeat this value."""
+        value = self.scrub(value)
+        return self._stored.setdefault(fingerprint(value, sort_keys=False), value)
 
     def _remember(self, recent: dict[int, Json], body: Json) -> None:
         recent[self._requests] = body
         if self._under_way:
             self._under_way[-1] = self._requests
-        finished = [number for number in recent if number not in self._under_way]
-        if len(recent) > RECENT and finished:
-            del recent[min(finished)]
+        # Another agent does not say which runs are under way. The longest would cost most to store again.
+        longest = sorted(recent, key=lambda number: len(recent[number]["messages"]))[-RECENT:]
+        latest = list(recent)[-RECENT:]
+        for number in set(recent) - {*longest, *latest, *self._under_way}:
+            del recent[number]
 
     def carry_on(self) -> None:
         """Let the next request build on the last that was loaded. Otherwise each resume would store it all again."""
@@ -95,6 +108,12 @@ class Trace:
             return [self.scrub(item) for item in value]
         return value
 
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """What a notebook shows for a trace: the panel's picture of it."""
+        from agentlab.views.showing import bundle  # only now, as nothing else here needs a view
+
+        return bundle(self)
+
     def save(self, path: str | Path) -> None:
         lines = [to_line(record) for record in [HEADER, *self.records]]
         write_whole(Path(path), b"".join(lines))
@@ -108,25 +127,33 @@ class Trace:
         return cls(records)
 
 
-def closest(recent: dict[int, Json], messages: list[Json]) -> tuple[int, int]:
-    """The number of the latest request that shares most messages with these, and how many it shares."""
-    base = 0
-    keep = 0
+def closest(recent: dict[int, Json], messages: list[Json], settings: Json | None = None) -> tuple[int, int]:
+    """The number of the request that shares most messages with these, and how many it shares.
+
+    Among equals it is one with the same settings, and then the latest.
+    """
+    best = (0, False, 0)
     for number, body in recent.items():
         shared = common_prefix(body["messages"], messages)
-        if shared >= keep:
-            base = number
-            keep = shared
-    return base, keep
+        if shared >= best[0]:
+            best = max(best, (shared, settings_of(body) == settings, number))
+    return best[2], best[0]
+
+
+def replaces(body: Json, old: Json, keep: int) -> bool:
+    """Whether a request holds all of an older one, though its last few messages may be written in another way."""
+    tail = old["messages"][keep:]
+    if len(tail) > TAIL:
+        return False
+    rewritten = body["messages"][keep : keep + len(tail)]
+    return [plain_message(message) for message in tail] == [plain_message(message) for message in rewritten]
 
 
 def common_prefix(old: Sequence[Any], new: Sequence[Any]) -> int:
-    if old == new[: len(old)]:
-        return len(old)
-    for index, item in enumerate(new):
-        if item != old[index]:
+    for index, (was, now) in enumerate(zip(old, new, strict=False)):
+        if was != now:
             return index
-    return len(new)
+    return min(len(old), len(new))
 
 
 def settings_of(body: Json) -> Json:

@@ -22,7 +22,7 @@ from agentlab.course.shell import lesson_command_tool
 from agentlab.course.sourcing import Sources
 from agentlab.course.stage_names import STAGES_OF
 from agentlab.course.verdict import Verdict
-from agentlab.course.watching import Watcher, one_line_errors, widget
+from agentlab.course.watching import Watcher, widget
 from agentlab.experiments import replay
 from agentlab.experiments.compare import Case, Tools
 from agentlab.experiments.embedding import Ranker, SharedWords, embedding_picker
@@ -34,6 +34,7 @@ from agentlab.settings import SetupError
 from agentlab.toolbox.workspace import Workspace, back_up
 from agentlab.trace import HEADER
 from agentlab.views import setup, style
+from agentlab.views.errors import one_line_errors
 from agentlab.views.panel import Panel
 
 PRACTICE_NOTE = "Each folder here is made afresh whenever its lesson starts. Keep your own files somewhere else.\n"

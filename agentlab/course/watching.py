@@ -1,26 +1,23 @@
 """The half of `lab` that shows runs: the panel, its buttons, the chat box and the inspector."""
 
-import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-import anthropic
 
 from agentlab.agent import history
 from agentlab.agent.approval import Call
 from agentlab.agent.loop import Agent
 from agentlab.course.exercise import notice
 from agentlab.messages import AGENT_NOTE, Json
-from agentlab.settings import SetupError
 from agentlab.trace import Trace
-from agentlab.views import inspector, style
+from agentlab.views import inspector
 from agentlab.views.chatbox import ChatBox
+from agentlab.views.errors import one_line_errors
 from agentlab.views.kept import Kept, needs_running
 from agentlab.views.panel import Answer, Panel, attended, driving
 from agentlab.wire import standin
-from agentlab.wire.connect import Link, advice
+from agentlab.wire.connect import Link
 from agentlab.wire.scripts import Script
 
 
@@ -168,23 +165,3 @@ def widget(what: str, make: Callable[[], Any]) -> Any:
     if isinstance(box, Kept):
         return box
     return Kept(box, needs_running(what))
-
-
-@contextmanager
-def one_line_errors() -> Iterator[None]:
-    """The error is still raised, and so ends Run All, but Jupyter shows what to do in place of a page of frames."""
-    try:
-        yield
-    except anthropic.AnthropicError as error:
-        show_as(error, f"{type(error).__name__}: {advice(error)}")
-        raise
-    except SetupError as error:
-        show_as(error, f"{type(error).__name__}: {error}")
-        raise
-    except (KeyboardInterrupt, asyncio.CancelledError) as error:  # the second is Interrupt in a cell that awaits
-        show_as(error, "Interrupted. Run the cell again to start afresh.")
-        raise
-
-
-def show_as(error: BaseException, line: str) -> None:
-    error._render_traceback_ = lambda: [style.visible(line)]  # type: ignore[attr-defined]

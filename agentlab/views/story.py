@@ -107,6 +107,10 @@ class Story:
                 self._called(record["id"])
             case "preview" | "decision" | "result":
                 self._step(record)
+            case "exited":
+                self.end_wait()
+                if record["status"]:
+                    self.note(f"The program exited with status {record['status']}.")
             case "running" | "history":
                 pass  # nothing to draw
             case _:

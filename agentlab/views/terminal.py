@@ -75,6 +75,8 @@ class Terminal:
                     self.show_last_card(depth)
             case "request" | "response" | "started" | "running" | "summarising" | "summarised" | "history":
                 pass  # these are for the summary and the inspector
+            case "exited":
+                pass  # only `agentlab watch` writes one, and it leaves the terminal to its program
             case "decision" | "undone":
                 pass  # the user has just typed it
             case _:

@@ -1,8 +1,11 @@
 """`connect`: a real SDK client on the chosen source, with the trace and the caps beneath it."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import anthropic
 import httpx2
@@ -12,6 +15,7 @@ from agentlab.trace import Trace
 from agentlab.window import HEADER as WINDOW_HEADER
 from agentlab.wire import sources
 from agentlab.wire.advice import advice
+from agentlab.wire.bridge import async_twin
 from agentlab.wire.network import network
 from agentlab.wire.scripts import Script
 from agentlab.wire.server import server_url, without_credentials
@@ -40,6 +44,17 @@ class Link:
     @property
     def label(self) -> str:
         return self.tap.label.replace("{model}", self.model)
+
+    @cached_property
+    def async_client(self) -> anthropic.AsyncAnthropic:
+        """For a framework that needs one. It has the same source, trace and caps as `client`."""
+        return async_twin(self.client, self.tap)
+
+    def watch(self) -> AbstractContextManager[Any]:
+        """In a notebook, show every request that the block makes, live, and leave a picture of them."""
+        from agentlab.views.showing import watching  # only now, as nothing else here needs Jupyter
+
+        return watching(self.trace)
 
     def __repr__(self) -> str:
         return f"<Link to {self.label}> {self.notice}".rstrip()

@@ -49,7 +49,7 @@ def network() -> Send:
     return send
 
 
-def with_body(response: httpx2.Response, body: httpx2.SyncByteStream) -> httpx2.Response:
+def with_body(response: httpx2.Response, body: httpx2.SyncByteStream | httpx2.AsyncByteStream) -> httpx2.Response:
     headers = [(name, value) for name, value in response.headers.multi_items() if name not in STALE_HEADERS]
     return httpx2.Response(response.status_code, headers=headers, stream=body)
 
