@@ -136,6 +136,16 @@ print(runner(model="claude-haiku-5-5", max_tokens=999, tools=[read_file], messag
     assert ("previous_message_id" in json.dumps(trace.records)) == (not thread)
 
 
+def test_a_server_that_would_ignore_a_thread_is_sent_the_whole_history():
+    call = {"type": "tool_use", "id": "t1", "name": "read_file", "input": {"path": "menu.txt"}}
+    replies = iter([{**message(stop="tool_use"), "content": [call]}, message("Four.")])
+    with server(lambda body: next(replies)) as (url, seen):
+        link = connect(url)
+        link.client.beta.messages.tool_runner(**ASK, tools=[anthropic.beta_tool(read_file)]).until_done()
+    assert [len(body["messages"]) for _, body in seen] == [1, 3]
+    assert cards(link.trace)[:2] == ONE_ROUND[:2]
+
+
 # The port
 
 
@@ -244,7 +254,7 @@ def test_the_command_keeps_its_input_its_output_and_its_status_and_is_saved_as_i
     agent = f"{POST}\npost()\nprint(input(), 'Hello.' in open({str(out)!r}).read())\nraise SystemExit(7)"
     done = run(command("watch", "--model", "claude-sonnet-5-6", "--out", out, "--", *python(agent)), stdin="typed\n")
     assert (done.returncode, done.stdout) == (7, "typed True\n")
-    assert "not a model] 1 request" in done.stderr
+    assert "not a model] 1 request" in done.stderr and "history 100%" in done.stderr
     assert (tmp_path / "backups/run-1.jsonl").read_text(encoding="utf-8") == "Earlier."
     assert kinds(Trace.load(out), "request")[0]["settings"]["model"] == "claude-sonnet-5-6"
     assert run(command("export", out)).returncode == 0

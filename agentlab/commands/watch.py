@@ -12,6 +12,7 @@ from agentlab.records import is_kept
 from agentlab.settings import home, setting
 from agentlab.toolbox.saving import back_up
 from agentlab.trace import HEADER, Trace
+from agentlab.views.shares import shares
 from agentlab.views.story import Story
 from agentlab.views.style import visible
 from agentlab.wire.connect import Link, connect
@@ -94,6 +95,9 @@ def sum_up(trace: Trace) -> None:
         tell(NO_REQUEST)
         return
     tell(f"[{'; '.join(story.labels)}] {story.summary()}")
+    made_of = shares(trace).summary()
+    if made_of:
+        tell(f"Its last request, by estimated tokens: {made_of}")
     errors = [record["error"] for record in trace.records if record["kind"] == "response" and record["error"]]
     if errors:
         tell(f"Requests that failed: {len(errors):,}. The last: {errors[-1]}")

@@ -13,9 +13,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from agentlab.messages import Json
 from agentlab.wire import sse
 from agentlab.wire.bridge import Bridge
 from agentlab.wire.connect import Link
+from agentlab.wire.tap import PARSED
 
 LARGEST = 32_000_000  # bytes in a request, as the API allows
 # Only these are served. Others, such as batches, could spend money that the caps do not see.
@@ -68,12 +70,17 @@ class Gateway:
         url = f"{str(self.link.client.base_url).rstrip('/')}/v1{route_of(request)}"
         headers = [(name, value) for name, value in request.headers.raw if name.decode() in PASSED_ON]
         content = await read(request)
+        extensions: Json = {"timeout": httpx2.Timeout(self.link.client.timeout).as_dict()}
         if request.method == "POST":
-            content = self.checked(content)
-        timeout = httpx2.Timeout(self.link.client.timeout).as_dict()
-        onward = httpx2.Request(request.method, url, params=request.url.query, headers=headers, content=content)
-        onward.extensions = {"timeout": timeout}
-        return onward
+            body = parsed(content)
+            if self.model and body.get("model") != self.model:
+                body["model"] = self.model
+                content = json.dumps(body).encode()
+            extensions[PARSED] = body
+        query = request.url.query
+        return httpx2.Request(
+            request.method, url, params=query, headers=headers, content=content, extensions=extensions
+        )
 
     def check_token(self, request: Request) -> None:
         for header in ("x-api-key", "authorization"):
@@ -81,18 +88,6 @@ class Gateway:
             if secrets.compare_digest(offered.encode(), self.token.encode()):
                 return
         raise Refused(401, "authentication_error", "use the key that this run was given in ANTHROPIC_API_KEY.")
-
-    def checked(self, content: bytes) -> bytes:
-        """The source judges the rest. This much the trace needs, and the caps."""
-        try:
-            body = json.loads(content)
-        except (ValueError, RecursionError) as error:
-            raise Refused(400, "invalid_request_error", f"the request is not valid JSON ({error}).") from None
-        if not isinstance(body, dict) or not isinstance(body.get("messages"), list):
-            raise Refused(400, "invalid_request_error", "the request must be a JSON object with a list of messages.")
-        if not self.model or body.get("model") == self.model:
-            return content
-        return json.dumps({**body, "model": self.model}).encode()
 
     # On the way back
 
@@ -132,6 +127,17 @@ async def read(request: Request) -> bytes:
         if len(content) > LARGEST:
             raise too_large
     return bytes(content)
+
+
+def parsed(content: bytes) -> Json:
+    """The source judges the rest. This much the trace needs, and the caps."""
+    try:
+        body = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise Refused(400, "invalid_request_error", f"the request is not valid JSON ({error}).") from None
+    if not isinstance(body, dict) or not isinstance(body.get("messages"), list):
+        raise Refused(400, "invalid_request_error", "the request must be a JSON object with a list of messages.")
+    return body
 
 
 def failure(error: Exception, onward: httpx2.Request) -> httpx2.Response:

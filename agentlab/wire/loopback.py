@@ -55,6 +55,8 @@ def serving(link: Link, model: str | None = None) -> Iterator[Port]:
         Gateway(link, token, model),
         lifespan="off",
         ws="none",
+        proxy_headers=False,
+        access_log=False,
         log_config=None,
         log_level="critical",  # the terminal belongs to the program, and the trace has every fault
         timeout_graceful_shutdown=1,

@@ -10,6 +10,7 @@ import httpx2
 from agentlab.settings import SetupError
 from agentlab.wire import sse
 from agentlab.wire.network import Send
+from agentlab.wire.parts import type_of
 
 SERVER_HEADERS = {"accept", "content-type", "anthropic-version", "anthropic-beta"}
 NO_SUCH_ROUTE = (404, 405, 501)
@@ -17,6 +18,11 @@ OPENAI_ONLY = (
     "This server speaks only OpenAI's protocol, and agentlab needs Anthropic's Messages API (/v1/messages). "
     "Current versions of Ollama, llama.cpp and vLLM speak both, so update the server, or use the source `ollama`. "
     "For a hosted service, put a gateway that translates, such as LiteLLM, in front of it."
+)
+
+NO_THREADS = (
+    "Only Claude and the stand-in keep threads. This server would answer the newest message alone, "
+    "so it was not sent. Send the whole history."
 )
 
 
@@ -48,6 +54,22 @@ def without_credentials(send: Send, key: str | None) -> Send:
         )
 
     return cleaned
+
+
+def without_threads(send: Send) -> Send:
+    """Other servers ignore `thread` in silence. On this refusal, the SDK's tool runner sends the whole history."""
+
+    def guarded(request: httpx2.Request) -> httpx2.Response:
+        content = request.read()
+        if b"previous_message_id" not in content:  # much quicker than reading the JSON
+            return send(request)
+        if type_of(json.loads(content), "thread") != "continue":
+            return send(request)
+        details = {"error_code": "thread_unsupported_request"}
+        error = {"type": "invalid_request_error", "message": NO_THREADS, "details": details}
+        return sse.json_response({"type": "error", "error": error}, 400)
+
+    return guarded
 
 
 def with_quirks_mended(send: Send) -> Send:

@@ -11,7 +11,7 @@ from agentlab.wire import standin
 from agentlab.wire.network import Send, network
 from agentlab.wire.ollama import Ollama
 from agentlab.wire.recording import Recording
-from agentlab.wire.server import server_url, with_quirks_mended, without_credentials
+from agentlab.wire.server import server_url, with_quirks_mended, without_credentials, without_threads
 
 NOWHERE = "http://agentlab.invalid"  # offline sources answer before anything is sent
 NO_KEY_NEEDED = "unused"  # the SDK insists on one
@@ -51,10 +51,16 @@ def claude(model: str | None) -> Source:
     return source
 
 
+def to_another_server(key: str) -> Send:
+    send = without_credentials(network(), key)
+    send = with_quirks_mended(send)
+    return without_threads(send)
+
+
 def ollama(wanted: str | None) -> Source:
     server = Ollama()
     model = server.choose(wanted)
-    send = server.with_window(with_quirks_mended(without_credentials(network(), NO_KEY_NEEDED)))
+    send = server.with_window(to_another_server(NO_KEY_NEEDED))
     label = f"live: {{model}} under Ollama at {urlsplit(server.url).netloc}"
     source = Source("live", label, send, model.name, server.url, window=model.window, may_be_slow=True, free=True)
     source.precision = model.precision
@@ -69,7 +75,7 @@ def other_server(address: str, model: str | None) -> Source:
         # The file may be a stranger's, and the key is the user's own.
         key = NO_KEY_NEEDED
         remark = "Your AGENTLAB_SERVER_KEY is not sent to an address from a file: put both in one place."
-    send = with_quirks_mended(without_credentials(network(), key))
+    send = to_another_server(key)
     label = f"live: {{model}} at {urlsplit(url).netloc}"
     window = int(number("AGENTLAB_WINDOW", 0))
     return Source("live", label, send, model or "local-model", url, key, window=window, may_be_slow=True, remark=remark)

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import math
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from agentlab.tidy import tidy_message
 from agentlab.trace import Trace
 from agentlab.wire import sse
 from agentlab.wire.network import ON_SILENCE, Send, with_body
+
+PARSED = "agentlab.parsed"  # a request's extension: its JSON, from a caller that has had to read it already
 
 
 @dataclass
@@ -44,7 +47,8 @@ class Tap(httpx2.BaseTransport):
         self.note_secrets(request)
         if request.method != "POST" or not request.url.path.endswith("/messages"):
             return self.send(request)
-        body = json.loads(request.read())
+        content = request.read()
+        body = request.extensions.get(PARSED) or json.loads(content)
         if not isinstance(body.get("messages"), list):
             return self.send(request)  # the server will say what is wrong
         n = self.record_request(body)
@@ -62,7 +66,7 @@ class Tap(httpx2.BaseTransport):
         def on_close(data: bytes) -> None:
             message, problem = parse(response, data)
             self.record(n, body, response.status_code, message, problem)
-            self.warn_if_partly_read(body, message)
+            self.warn_if_partly_read(body, len(content), message)
 
         return with_body(response, Copy(response, on_close))
 
@@ -106,11 +110,15 @@ class Tap(httpx2.BaseTransport):
         fields = {"n": n, "status": status, "message": message, "error": error, "dollars": price}
         self.trace.add({"kind": "response", **fields})
 
-    def warn_if_partly_read(self, body: Json, message: Json) -> None:
+    def warn_if_partly_read(self, body: Json, size: int, message: Json) -> None:
         if self.source != "live":
             return
         read = cost.input_tokens(message.get("usage") or {})
-        warning = window.shortfall(str(body.get("model")), cost.estimate(body), read)
+        model = str(body.get("model"))
+        at_most = math.ceil(size / cost.CHARACTERS_PER_TOKEN)
+        if not window.shortfall(model, at_most, read):
+            return  # the usual case, which spares us going through the whole request once more
+        warning = window.shortfall(model, cost.estimate(body), read)
         if warning:
             self.trace.add({"kind": "warning", "text": warning})
 

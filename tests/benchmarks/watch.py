@@ -72,7 +72,7 @@ def memory(file):
 def main():
     from tests.helpers import command, message, run, server
 
-    env = {**os.environ, "AGENTLAB_MAX_REQUESTS": "1e6", "AGENTLAB_MAX_TOKENS": "1e12"}
+    env = {**os.environ, "AGENTLAB_MAX_REQUESTS": "1e6", "AGENTLAB_MAX_DOLLARS": "1e6"}
     with tempfile.TemporaryDirectory() as folder:
         for job in ("delay", "memory"):
             file = f"{folder}/{job}.jsonl"
