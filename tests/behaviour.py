@@ -146,6 +146,25 @@ def json_or_not(r):
     return r.choice([whole, whole[:-1]])
 
 
+def filled_by(f, r):
+    messages = [{"role": "user", "content": "Start."}]
+    for step in range(r.randint(0, 5)):
+        ids = [f"t{step}{n}" for n in range(r.randint(1, 3))]
+        calls = [{"type": "tool_use", "id": i, "name": r.choice("xyz"), "input": {}} for i in ids]
+        results = [{"type": "tool_result", "tool_use_id": i, "content": text(r, "pq", 1)} for i in reversed(ids)]
+        messages.append({"role": "assistant", "content": [{"type": "text", "text": "So."}, *calls]})
+        messages.append({"role": "user", "content": results})
+    return f(messages)
+
+
+def lost_at(f, r):
+    def blocks(words):
+        return [{"type": "text", "text": w, **r.choice([{}, {"cache_control": {"type": "ephemeral"}}])} for w in words]
+
+    start = text(r, "xy", 0, 3)
+    return f(blocks(start + text(r, "xy", 0, 2)), blocks(start + text(r, "xy", 0, 2)))
+
+
 def attempt(function, *arguments):
     try:
         return function(*arguments)
@@ -191,6 +210,8 @@ BEHAVIOUR = {
     "tokens_saved": lambda f, r: f(r.randint(500, 9000), r.randint(1, 500), r.randint(0, 3000), r.randint(0, 30)),
     "reviewer": reviewer,
     "small_edits": small_edits,
+    "filled_by": filled_by,
+    "lost_at": lost_at,
 }
 # These are slow, and their inputs hardly vary.
 TRIES = {"reply_to": 1, "reviewer": 1, "child_of": 10, "create_file": 20}

@@ -103,4 +103,12 @@ RIGHT = {
         "return call.name == 'edit_file' and len(re.findall('(?m)^[-+]', call.preview)) - 2 < 5",
         "if call.name != 'edit_file': return 'No.'\nreturn call.preview.count('\\n+') + call.preview.count('\\n-') <= 5 or 'Too big.'",
     ],
+    "filled_by": [
+        "blocks = [b for m in messages if isinstance(m['content'], list) for b in m['content']]\nnames = {b['id']: b['name'] for b in blocks if 'name' in b}\nsizes = Counter()\nfor b in blocks:\n if 'tool_use_id' in b: sizes[names[b['tool_use_id']]] += len(b['content'])\nreturn sizes",
+        "sizes = {}\nfor reply, results in zip(messages[1::2], messages[2::2]):\n for call in reply['content']:\n  for got in results['content']:\n   if got['tool_use_id'] == call.get('id'): sizes[call['name']] = sizes.get(call['name'], 0) + len(got['content'])\nreturn sizes",
+    ],
+    "lost_at": [
+        "for block in before + after: block.pop('cache_control', None)\nreturn next((i for i in range(len(before)) if before[i : i + 1] != after[i : i + 1]), None)",
+        "same = 0\nwhile same < min(len(before), len(after)) and before[same]['text'] == after[same]['text']: same += 1\nif same < len(before): return same",
+    ],
 }  # fmt: skip

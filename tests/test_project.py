@@ -89,7 +89,7 @@ def test_an_install_carries_the_lessons_and_runs_elsewhere(how, tmp_path):
     assert run([sys.executable, "-c", probe], **there).stdout.startswith(str(tmp_path / "site"))
     [script] = [*tmp_path.glob("site/bin/agentlab*"), *tmp_path.glob("site/Scripts/agentlab*")]
     assert run([script, "--no-open"], **there).returncode == 0
-    assert len(list(tmp_path.glob("agentlab-lessons/*.ipynb"))) == 16
+    assert len(list(tmp_path.glob("agentlab-lessons/*.ipynb"))) == 17
 
 
 def test_a_half_made_venv_mends_itself(tmp_path, monkeypatch):
@@ -156,7 +156,7 @@ def test_the_book_has_every_lesson_with_its_pictures(tmp_path):
     done = run([sys.executable, "-m", "scripts.book", tmp_path], cwd=ROOT)
     assert done.returncode == 0, done.stderr
     page = (tmp_path / "01_chat.html").read_text(encoding="utf-8")
-    assert len(list(tmp_path.glob("[01]*.html"))) == 16 and "re-sent history" in page and 'href="02_tools.html"' in page
+    assert len(list(tmp_path.glob("[01]*.html"))) == 17 and "re-sent history" in page and 'href="02_tools.html"' in page
     assert (tmp_path / "_images/resend.svg").exists()
 
 
@@ -177,7 +177,8 @@ def test_the_docs_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-EXAMPLES = {"python.md": ["done Done.", "done"], "experiments.md": ["new against old"]}  # what each one prints
+# What each one prints.
+EXAMPLES = {"python.md": ["done Done.", "done"], "experiments.md": ["new against old"], "watch.md": ["user: Hello."]}
 
 
 @pytest.mark.parametrize(("page", "number"), [(page, n) for page in EXAMPLES for n in range(len(EXAMPLES[page]))])

@@ -33,4 +33,7 @@ WRONG = [
     ("child_of", "return Agent(parent.client, parent.model, [t for t in parent.tools if t.name in wanted], approve=lambda call: True)"),
     ("tokens_saved", "return max(0, (read - answer) * later - overhead)"),
     ("small_edits", "return call.name == 'edit_file' and sum(l[:1] in '+-' and l[:3] not in ('+++', '---') for l in call.preview.splitlines()) <= 4"),
+    ("filled_by", "pairs = [p for a, u in zip(messages[1::2], messages[2::2]) for p in zip([b for b in a['content'] if 'id' in b], u['content'])]\nreturn sum((Counter({c['name']: len(r['content'])}) for c, r in pairs), Counter())"),
+    ("lost_at", "return next((i for i, b in enumerate(before) if [b] != after[i : i + 1]), None)"),
+    ("lost_at", "return next((i for i, (b, a) in enumerate(zip(before, after)) if b['text'] != a['text']), None)"),
 ]  # fmt: skip
