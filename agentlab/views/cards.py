@@ -2,10 +2,42 @@
 
 import json
 from dataclasses import dataclass, field
+from typing import Any
 
 from agentlab.messages import Json
 
 NOT_SENT = "not sent to the model"
+EDIT_ARGUMENTS = [  # what agents call the text to find, and the text to put in its place
+    ("old_str", "new_str"),
+    ("old_string", "new_string"),
+    ("oldString", "newString"),
+    ("old_text", "new_text"),
+    ("oldText", "newText"),
+]
+
+
+def edit_names(arguments: Any) -> tuple[str, ...]:
+    """The names of the two texts, if these are the arguments of an edit."""
+    if isinstance(arguments, dict):
+        for old, new in EDIT_ARGUMENTS:
+            if isinstance(arguments.get(old), str) and isinstance(arguments.get(new), str):
+                return old, new
+    return ()
+
+
+def is_edit_list(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(edit_names(item) for item in value)
+
+
+def without_texts(edit: Json) -> Json:
+    return {name: value for name, value in edit.items() if name not in edit_names(edit)}
+
+
+def edit_diff(arguments: Json) -> str:
+    old, new = edit_names(arguments)
+    removed = [f"-{line}" for line in arguments[old].splitlines()]
+    added = [f"+{line}" for line in arguments[new].splitlines()]
+    return "\n".join(removed + added)
 
 
 @dataclass
@@ -24,20 +56,25 @@ class Step:
     @property
     def diff(self) -> str:
         """The approved preview, or for a hand-written loop, which has none, the edit's own arguments."""
-        old = self.input.get("old_str")
-        new = self.input.get("new_str")
-        if self.preview or not isinstance(old, str) or not isinstance(new, str):
+        if self.preview:
             return self.preview
-        removed = [f"-{line}" for line in old.splitlines()]
-        added = [f"+{line}" for line in new.splitlines()]
-        return "\n".join(removed + added)
+        edits = []
+        if edit_names(self.input):
+            edits.append(self.input)
+        if is_edit_list(self.input.get("edits")):
+            edits += self.input["edits"]
+        return "\n@@\n".join(edit_diff(edit) for edit in edits)
 
     @property
     def arguments(self) -> str:
         shown = []
         for name, value in self.input.items():
-            if name in ("old_str", "new_str") and self.diff:
+            if name in ("old_str", "new_str", *edit_names(self.input)) and self.diff:
                 continue
+            if name == "edits" and is_edit_list(value) and self.diff:
+                value = [without_texts(edit) for edit in value]
+                if not any(value):
+                    continue
             shown.append(f"{name}={json.dumps(value, ensure_ascii=False)}")
         return ", ".join(shown)
 
@@ -60,6 +97,8 @@ class Bar:
     cached: int
     depth: int
     mark: str = ""
+    side: bool = False  # a side request, such as one for a title
+    lost_cache: bool = False
 
     @property
     def total(self) -> int:

@@ -97,14 +97,16 @@ class Conversations:
 
     def depth_of(self, request: Request) -> int:
         """A sub-agent's first request holds a task, which is an argument of a call that still awaits its result."""
+        if not request.preamble.tools:
+            return 0
         for other in self.recent:
             for call in other.open_calls():
-                if hands_over(call.get("input"), request):
+                if hands_over(call.get("input"), request) and not request.history.shared_with(other.latest.history):
                     return other.depth + 1
         return 0
 
     def finished_for(self, parent: Conversation, request: Request) -> list[Conversation]:
-        """A conversation with other tools, which began and ended between a call and its result, worked for that call."""
+        """One with another preamble, which began and ended between a call and its result, worked for that call."""
         if not parent.is_main or not parent.open_calls():
             return []
         helpers = []

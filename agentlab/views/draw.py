@@ -4,11 +4,12 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from agentlab.views import style
+from agentlab.views.makeup import makeup_html
 from agentlab.views.story import Bar, Card, Step, Story
 from agentlab.views.style import AMBER, BLUE, GREEN, GREY, MONO, RED, SMALL, TEAL, VIOLET, chip, div, escape, tint
-from agentlab.views.transcript import transcript
+from agentlab.views.transcript import SIDE_REQUESTS, transcript
 
-ROLES = {"user": TEAL, "assistant": VIOLET, "agent": GREY, "note": AMBER, "error": RED}
+ROLES = {"user": TEAL, "assistant": VIOLET, "system": BLUE, "agent": GREY, "note": AMBER, "error": RED}
 PARTS = {"tools and system": GREY, "re-sent history": AMBER, "new input": TEAL, "output": VIOLET}
 DECISIONS = {"approved": GREEN, "denied": RED}
 MOST_CHARACTERS = 1_500
@@ -128,6 +129,10 @@ def bar_html(bar: Bar, tallest: int) -> str:
     mark = ""
     if bar.mark:
         mark = div(f"{SMALL}margin:5px 0 0 36px;", "✂ ", escape(bar.mark))
+    if bar.lost_cache:
+        mark += div("margin:5px 0 0 36px;", chip("lost the cache", RED))
+    if bar.side:
+        mark += div(f"{SMALL}margin:5px 0 0 36px;", "side request")
     return mark + style.bar_row(label, drawn, f"{bar.total:,}", 36)
 
 
@@ -175,13 +180,29 @@ def source_chip(label: str) -> str:
     return chip(label, AMBER)
 
 
-def page(story: Story, history: str) -> str:
+def side_html(story: Story, limit: int | None) -> str:
+    if not story.side_cards:
+        return ""
+    cards = story.side_cards
+    drawn = []
+    if limit is not None and len(cards) > LIVE_CARDS:
+        drawn.append(div(SMALL, f"{len(cards) - LIVE_CARDS:,} earlier cards are left out here."))
+        cards = cards[-LIVE_CARDS:]
+    drawn += [card_html(card, limit) for card in cards]
+    return style.details(SIDE_REQUESTS, "".join(drawn))
+
+
+def page(story: Story, history: str, limit: int | None = MOST_CHARACTERS) -> str:
     sources = " ".join(source_chip(label) for label in story.labels)
     top = div(
         f"{style.ROW}flex-wrap:wrap;",
         div("flex:1;min-width:200px;", sources),
         div("font-size:12px;", escape(story.summary())),
     )
+    request = story.last_request()
+    if request:
+        top += makeup_html(request, limit)
+    history += side_html(story, limit)
     columns = [div("flex:3;min-width:320px;margin-right:18px;", style.heading("history"), history)]
     if story.bars:
         columns.append(div("flex:2;min-width:230px;", chart_html(story)))
@@ -205,7 +226,7 @@ def live_html(story: Story, every_card: bool = False) -> str:
         drawn.append(style.box(VIOLET, div(style.PROSE, escape(story.typing[-1500:]), "▍")))
     # A reversed column stays scrolled to its end.
     look = "display:flex;flex-direction:column-reverse;max-height:440px;overflow-y:auto;"
-    return page(story, div(look, div("", *drawn)))
+    return page(story, div(look, div("", *drawn)), limit)
 
 
 def wait_html(story: Story) -> str:
@@ -226,7 +247,7 @@ def picture(story: Story, whole: bool = False, every_card: bool = False) -> styl
     """`every_card` keeps the middle of a long run, folded. `whole` unfolds it, and cuts no text short."""
     if whole:
         drawn = [card_html(card, None) for card in story.cards]
-        return style.Picture(page(story, "".join(drawn)), transcript(story, story.cards))
+        return style.Picture(page(story, "".join(drawn), None), transcript(story, story.cards))
     cards = story.outline(MOST_CARDS)
     if every_card:
         cards = story.cards
