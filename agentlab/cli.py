@@ -68,6 +68,11 @@ def parser() -> argparse.ArgumentParser:
     add("command", nargs="+", metavar="COMMAND", help="the agent's command line, after --")
     add("--out", type=Path, metavar="FILE", help="where to save the trace (default: in ~/.agentlab/watched)")
 
+    add = command("exam", "exam.main", "Put any agent through the lessons' stages. Exits with 0 only if it passes.")
+    add("command", nargs="+", metavar="COMMAND", help="the agent's command line, after --")
+    add("--up-to", default="limits", metavar="STAGE", help="the last stage (default: limits; real_files is one more)")
+    add("--patience", type=float, default=5, metavar="SECONDS", help="a longer silence is a hang (default: 5)")
+
     add_compare_arguments(command("compare", "compare.main", "Measure how well tool descriptions steer the choice."))
 
     add = command("tools", "tools.main", "Start an MCP server, and print its tools as JSON for `compare`.")

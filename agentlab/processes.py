@@ -7,13 +7,14 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 GRACE = 0.1  # seconds for a process that is already on its way out
+TAIL = 4000  # bytes of a partner's output that are kept
 
 
 @dataclass
@@ -75,6 +76,64 @@ def run(
         end(process, family)
     reader.join(1)
     return Ending(status, left_jobs)
+
+
+class Partner:
+    """A running program that we type lines at."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        self.process = process
+        self.family: set[Any] = set()
+        self.counted_at = 0.0
+        self.tail = b""
+
+    def type(self, line: str) -> None:
+        assert self.process.stdin
+        with suppress(OSError):  # it has gone, as its status will show
+            self.process.stdin.write(f"{line}\n".encode())
+
+    def status(self) -> int | None:
+        """None while it runs. Ask often, since this also notes its children while they can still be found."""
+        if time.monotonic() - self.counted_at > GRACE:
+            self.family.update(descendants(self.process.pid))
+            self.counted_at = time.monotonic()
+        return self.process.poll()
+
+    def listen(self) -> None:
+        assert self.process.stdout
+        with self.process.stdout as output:
+            for piece in iter(lambda: output.read(65536), b""):
+                self.tail = (self.tail + piece)[-TAIL:]
+
+    def printed(self) -> str:
+        return self.tail.decode("utf-8", errors="replace")
+
+
+@contextmanager
+def talking_to(argv: list[str], folder: Path, env: dict[str, str]) -> Iterator[Partner]:
+    """Run a program for as long as the block lasts. All that it started is ended with it."""
+    process = subprocess.Popen(
+        argv,
+        cwd=folder,
+        env=env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        bufsize=0,
+        start_new_session=True,
+    )
+    assert process.stdin
+    partner = Partner(process)
+    reader = threading.Thread(target=partner.listen, daemon=True)
+    try:
+        reader.start()
+        yield partner
+    finally:
+        partner.family.update(descendants(process.pid))
+        partner.family.update(survivors(process.pid, partner.family))
+        end(process, partner.family)
+        process.stdin.close()
+    reader.join(1)
 
 
 def find(program: str) -> str:

@@ -17,6 +17,7 @@ from agentlab.course.building.mine import My
 from agentlab.course.building.stages import STAGES, Stage
 from agentlab.course.checking import Checker
 from agentlab.course.contents import Content, content_of, find_content
+from agentlab.course.exam import in_notebook
 from agentlab.course.exercise import Exercise, Function, fill, notice
 from agentlab.course.shell import lesson_command_tool
 from agentlab.course.sourcing import Sources
@@ -109,6 +110,11 @@ class Lab(Watcher, Checker):
         source, verdict = takeaway.write_up(self.my, guarded)
         self.write("my_agent.py", source)
         return verdict.picture()
+
+    def exam(self, file: str | Path = "my_agent.py", up_to: str = "limits") -> style.Picture:
+        """Put a Python file through the stages of `agentlab exam`, here in the notebook."""
+        with one_line_errors():
+            return in_notebook.exam(Path(file), up_to)
 
     # The practice folder
 

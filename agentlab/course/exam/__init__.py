@@ -1,0 +1,1 @@
+"""The exam: a whole agent, in any language, judged by its requests and its files."""
