@@ -126,13 +126,13 @@ def bar_html(bar: Bar, tallest: int) -> str:
     label = str(bar.number)
     if bar.depth:
         label = f"↳{label}"
+    if bar.side:
+        label += " side"
     mark = ""
     if bar.mark:
         mark = div(f"{SMALL}margin:5px 0 0 36px;", "✂ ", escape(bar.mark))
     if bar.lost_cache:
         mark += div("margin:5px 0 0 36px;", chip("lost the cache", RED))
-    if bar.side:
-        mark += div(f"{SMALL}margin:5px 0 0 36px;", "side request")
     return mark + style.bar_row(label, drawn, f"{bar.total:,}", 36)
 
 

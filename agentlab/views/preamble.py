@@ -21,7 +21,8 @@ class Preamble:
     def of(cls, settings: Json) -> "Preamble":
         tools = []
         if isinstance(settings.get("tools"), list):
-            tools = [plain_part(tool) for tool in blocks(settings["tools"])]
+            # A deferred tool is sent, but the model does not read it until it looks it up.
+            tools = [plain_part(tool) for tool in blocks(settings["tools"]) if not tool.get("defer_loading")]
         return cls(text_of(settings.get("system")), tools)
 
     @cached_property
