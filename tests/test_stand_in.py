@@ -7,7 +7,8 @@ from anthropic.types import ContentBlockParam
 
 from agentlab import connect, cost
 from agentlab.trace import request_bodies
-from agentlab.wire import message_rules
+from agentlab.wire import message_rules, namesakes
+from agentlab.wire.scripts import Use
 from tests.helpers import call, scripted
 
 HI = {"role": "user", "content": "Hi"}
@@ -195,3 +196,110 @@ def test_a_token_is_two_and_a_half_characters_and_tools_bring_one_hidden_prompt(
     assert cost.estimate("x" * 1000) == 400 and cost.hidden_prompt([]) == 0
     one_tool = billed("a", "b") - billed("a")
     assert billed("a") - billed() - one_tool == cost.hidden_prompt([TOOL]) == 450
+
+
+# What other agents send
+
+
+def in_thread(link, previous, *messages, **request):
+    thread = {"type": "create"}
+    if previous:
+        thread = {"type": "continue", "previous_message_id": previous}
+    return send(link, messages=list(messages), extra_body={"thread": thread}, **request)
+
+
+def thread_error(link, previous, **request):
+    with pytest.raises(anthropic.APIStatusError) as caught:
+        in_thread(link, previous, HI, **request)
+    return caught.value.status_code, caught.value.body["error"]["details"]["error_code"]
+
+
+def test_a_thread_is_played_checked_and_billed_as_its_whole_history():
+    link = connect("scripted")
+    tools = [{**TOOL, "name": "read_file"}]
+    ask = {"role": "user", "content": "read a.txt"}
+    first = in_thread(link, None, ask, tools=tools)
+    with pytest.raises(anthropic.BadRequestError, match="ids were found without"):
+        in_thread(link, first.id, HI)
+    answer = user({**RESULT, "tool_use_id": first.content[-1].id, "content": "rye 4"})
+    second = in_thread(link, first.id, answer)
+    whole = send(link, messages=[ask, {"role": "assistant", "content": first.content}, answer], tools=tools)
+    assert "rye 4" in second.content[-1].text and second.usage == whole.usage and second.id != first.id
+
+
+def test_a_thread_that_cannot_be_continued_gives_the_code_that_the_sdk_goes_by():
+    link = connect("scripted")
+    first = in_thread(link, None, HI, system="Bake.", tools=[TOOL])
+    assert thread_error(link, "msg_unknown") == (404, "thread_not_found")
+    assert thread_error(link, first.id, system="Brew.") == (400, "thread_fingerprint_mismatch")
+    assert thread_error(link, first.id, tools=[{**TOOL, "name": "b"}]) == (400, "thread_fingerprint_mismatch")
+    in_thread(link, first.id, HI, system=[{**MARK, "text": "Bake."}], tools=[{**TOOL, **CACHED}])
+    assert thread_error(link, first.id) == (400, "thread_already_continued")
+
+
+def test_a_threads_old_cache_marks_do_not_count_against_the_limit_of_four():
+    link = connect("scripted")
+    reply = in_thread(link, None, user(MARK), system="Bake. " * 500)
+    for _ in range(5):
+        written = cost.input_tokens(reply.usage.to_dict())
+        reply = in_thread(link, reply.id, user(MARK))
+        assert reply.usage.cache_read_input_tokens == written
+
+
+@pytest.mark.parametrize("note", [SYSTEM, {"role": "system", "content": [], "output_config": {"effort": "low"}}])
+def test_a_system_message_may_follow_a_user_message_and_is_no_prompt(note):
+    link = connect("scripted")
+    tools = [{**TOOL, "name": "read_file"}]
+    messages = [{"role": "user", "content": "read a.txt"}, note]
+    first = send(link, messages=messages, tools=tools)
+    answer = user({**RESULT, "tool_use_id": first.content[-1].id, "content": "rye 4"})
+    messages += [{"role": "assistant", "content": first.content}, answer, note]
+    assert "rye 4" in send(link, messages=messages, tools=tools).content[-1].text
+
+
+@pytest.mark.parametrize("name", ["temperature", "top_p", "top_k"])
+def test_sampling_is_accepted_only_under_an_old_version_of_the_api(name):
+    link = connect("scripted")
+    assert send(link, extra_body={name: 1}, extra_headers={"anthropic-version": "2023-06-01"}).stop_reason == "end_turn"
+    with pytest.raises(anthropic.BadRequestError, match=f"{name}: is no longer supported"):
+        send(link, extra_body={name: 1})
+
+
+def needing(*names, **schemas):
+    properties = {**{name: {"type": "string"} for name in names}, **schemas}
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+@pytest.mark.parametrize(
+    ("prompt", "name", "schema", "arguments"),
+    [
+        ("read a.txt", "Read", needing("file_path"), {"file_path": "a.txt"}),
+        ("read a.txt", "read", needing("path", "limit"), {"path": "a.txt", "limit": None}),
+        ('list "my docs"', "bash", needing("command"), {"command": "ls 'my docs'"}),
+        (
+            "replace 4 with 5 in a.txt",
+            "edit",
+            needing("filePath", "oldString", "newString"),
+            {"filePath": "a.txt", "oldString": "4", "newString": "5"},
+        ),
+        (
+            "replace 4 with 5 in a.txt",
+            "edit",
+            needing("path", edits={"type": "array", "items": needing("oldText", "newText")}),
+            {"path": "a.txt", "edits": [{"oldText": "4", "newText": "5"}]},
+        ),
+        ("delegate list", "task", needing("prompt", kind={"enum": ["x", "y"]}), {"prompt": "list", "kind": "x"}),
+    ],
+)
+def test_a_command_calls_another_agents_tool_in_that_tools_own_terms(prompt, name, schema, arguments):
+    tools = [TOOL, {"name": name, "input_schema": schema}]
+    used = send(connect("scripted"), messages=[{"role": "user", "content": prompt}], tools=tools).content[-1]
+    assert (used.name, used.input) == (name, arguments)
+
+
+def test_our_own_tool_is_preferred_to_a_namesake_and_only_playable_commands_are_suggested():
+    use = Use("read_file", {"path": "a.txt"})
+    read = {"name": "read", "input_schema": needing("filePath")}
+    assert namesakes.translated(use, [read, {**TOOL, "name": "read_file"}]) == use
+    suggested = send(connect("scripted"), tools=[read]).content[-1].text
+    assert "read NAME" in suggested and "replace A" not in suggested
