@@ -96,6 +96,10 @@ class Trace:
             self._recent.pop(strand.get(), None)
             return len(self.records)
 
+    def requests(self) -> list[Json]:
+        """The JSON of every request, in order, as it was sent."""
+        return list(request_bodies(self.records).values())
+
     def scrub(self, value: Any) -> Any:
         """Copy a JSON value with every key hidden."""
         if isinstance(value, str):
