@@ -2,11 +2,14 @@
 
 A read from a socket cannot be interrupted from outside. So a thread does the reading, and whoever waits for it
 wakes four times a second to show the wait, and to see whether it should go on.
+
+Every thread that a lesson needs starts here. Python in a browser has none, and there the work is done in turn.
 """
 
 import asyncio
 import inspect
 import queue
+import sys
 import threading
 import time
 from collections import deque
@@ -27,8 +30,62 @@ class Abandoned(BaseException):
     """Ends a thread whose results nobody wants. It is not an Exception, or the SDK would try again."""
 
 
+def has_threads() -> bool:
+    return sys.platform != "emscripten"
+
+
+def start(job: Callable[[], object]) -> threading.Thread:
+    """The thread gets our context. That is how Jupyter knows which cell a print belongs to."""
+    thread = threading.Thread(target=copy_context().run, args=[job], daemon=True)
+    thread.start()
+    return thread
+
+
+def can_sleep_and_listen() -> bool:
+    """Whether other work, such as taking a click, goes on during a `time.sleep`."""
+    if has_threads():
+        return True
+    from pyodide.ffi import can_run_sync
+
+    return bool(can_run_sync())  # only some browsers can set a running function aside
+
+
+class Ticker:
+    """Does a job at a steady rate while it is `running`. With no thread for that, it goes by calls of `nudge`."""
+
+    def __init__(self, job: Callable[[], object], seconds: float) -> None:
+        self.job = job
+        self.seconds = seconds
+        self.due = 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        if not has_threads():
+            yield
+            return
+        finished = threading.Event()
+
+        def tick() -> None:
+            while not finished.wait(self.seconds):
+                self.job()
+
+        with alongside(tick):
+            try:
+                yield
+            finally:
+                finished.set()
+
+    def nudge(self) -> None:
+        if not has_threads() and time.monotonic() >= self.due:
+            self.job()
+            self.due = time.monotonic() + self.seconds
+
+
 def relay(produce: Callable[[], Iterable[Item]], on_silence: Callable[[float], object]) -> Generator[Item, None, None]:
     """Yield what `produce` yields in a thread. While nothing comes, `on_silence` gets the seconds, and may raise."""
+    if not has_threads():
+        yield from produce()
+        return
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     given_up = start_producing(produce, inbox.put)
     try:
@@ -80,15 +137,14 @@ def start_producing(produce: Callable[[], Iterable[Item]], deliver: Callable[[An
         except BaseException as error:
             deliver(error)
 
-    threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
+    start(work)
     return given_up
 
 
 @contextmanager
 def alongside(job: Callable[[], object]) -> Iterator[None]:
     """Run a job in a thread during the block, and wait for it afterwards. It is for the block to make it end."""
-    thread = threading.Thread(target=job, daemon=True)
-    thread.start()
+    thread = start(job)
     try:
         yield
     finally:
@@ -116,7 +172,7 @@ def side_by_side(job: Callable[[Item], None], items: list[Item], workers: int) -
                 return
 
     for _ in range(min(workers, len(items))):
-        threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
+        start(work)
     try:
         for _ in items:
             error = wait_for(ended, on_silence=lambda _: None)
@@ -143,7 +199,7 @@ def await_if_needed(value: Any) -> Any:
 
 
 def wait_for(inbox: "queue.SimpleQueue[Any]", on_silence: Callable[[float], object]) -> Any:
-    start = time.monotonic()
+    began = time.monotonic()
     outer = unwanted.get()
     while True:
         try:
@@ -152,4 +208,4 @@ def wait_for(inbox: "queue.SimpleQueue[Any]", on_silence: Callable[[float], obje
             pass
         if outer and outer.is_set():
             raise Abandoned
-        on_silence(time.monotonic() - start)
+        on_silence(time.monotonic() - began)

@@ -1,44 +1,99 @@
-"""Holding a call's arguments to their JSON Schema."""
+"""Holding a call's arguments to their JSON Schema.
+
+A browser gets jsonschema 4.17, the last that needs no compiled code, so this uses nothing newer.
+"""
 
 import copy
+import functools
 import json
+import re
 from typing import Any
 
-import jsonschema_rs
+from jsonschema import Draft202012Validator, ValidationError, validators
 
 from agentlab.messages import Json
 
+REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+
 
 class Schema:
+    """Raises ValueError if the schema cannot be applied."""
+
     def __init__(self, schema: Json) -> None:
-        self.validator = jsonschema_rs.validator_for(schema, offline=True)  # a `$ref` must not reach the network
+        draft = validators.validator_for(schema, default=Draft202012Validator)
+        found = flaw(json.dumps(schema), draft)
+        if found:
+            raise ValueError(f"The JSON schema is invalid: {in_words(found)}")
+        self.validator = draft(usable(schema))
+
+    def errors(self, value: Any) -> list[ValidationError]:
+        try:
+            return list(self.validator.iter_errors(value))
+        except Exception as error:  # such as a reference that leads nowhere. Its class differs between releases
+            raise ValueError(f"The JSON schema cannot be applied: {error}") from None
 
     def problem(self, value: Any) -> str:
         """The first way in which a value does not fit, or an empty string."""
-        for error in self.validator.iter_errors(value):
-            where = "".join(f"{part}: " for part in error.instance_path)
-            return where + error.message[-300:]
+        for error in self.errors(value):
+            return in_words(error)
         return ""
 
     def mend(self, arguments: Json) -> Json:
         """Undo two slips whose meaning is plain: a value sent as text, and null for an argument that is left out."""
-        if self.validator.is_valid(arguments):
+        errors = self.errors(arguments)
+        if not errors:
             return arguments
         mended = copy.deepcopy(arguments)
-        for error in self.validator.iter_errors(arguments):
-            if error.instance_path:
-                mend_at(mended, error.instance_path)
-        if self.validator.is_valid(mended):
-            return mended
-        return arguments  # so that the complaint is about what the model really sent
+        for error in errors:
+            if error.path:
+                mend_at(mended, list(error.path))
+        if self.errors(mended):
+            return arguments  # so that the complaint is about what the model really sent
+        return mended
 
 
 def fits(schema: Json, value: Any) -> bool | None:
     """None if the schema cannot be applied."""
     try:
         return not Schema(schema).problem(value)
-    except (ValueError, jsonschema_rs.ReferencingError):
+    except ValueError:
         return None
+
+
+@functools.lru_cache(maxsize=512)  # it is slow, and the same tools come with every request
+def flaw(schema_text: str, draft: Any = Draft202012Validator) -> ValidationError | None:
+    """What is wrong with a schema itself, which is given as JSON."""
+    errors = draft(draft.META_SCHEMA).iter_errors(json.loads(schema_text))
+    return next(errors, None)
+
+
+def in_words(error: ValidationError) -> str:
+    where = "".join(f"{part}: " for part in error.path)
+    return where + error.message[-300:]
+
+
+def usable(part: Any) -> Any:
+    """A schema that sends nobody to the network, and has no pattern that only JavaScript can read."""
+    if isinstance(part, list):
+        return [usable(item) for item in part]
+    if not isinstance(part, dict):
+        return part
+    kept = {}
+    for name, value in part.items():
+        if name in REFERENCES and isinstance(value, str) and not value.startswith("#"):
+            raise ValueError(f"The JSON schema refers to {value}, which is outside it.")
+        if name == "pattern" and isinstance(value, str) and not is_pattern(value):
+            continue  # the tool is left to check that for itself
+        kept[name] = usable(value)
+    return kept
+
+
+def is_pattern(text: str) -> bool:
+    try:
+        re.compile(text)
+    except re.error:
+        return False
+    return True
 
 
 def mend_at(arguments: Json, path: list[Any]) -> None:

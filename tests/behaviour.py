@@ -8,7 +8,7 @@ import re
 import tempfile
 from pathlib import Path
 
-import jsonschema_rs
+import jsonschema
 
 from agentlab import Agent, Tool
 from agentlab.agent.approval import Call
@@ -47,7 +47,7 @@ def reply_to(f, r):
 
 
 def allows(schema, value):
-    return jsonschema_rs.validator_for(schema, offline=True).is_valid(value)
+    return jsonschema.Draft202012Validator(schema).is_valid(value)
 
 
 def flour_tool(f, r):

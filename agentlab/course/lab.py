@@ -10,8 +10,10 @@ from typing import Any
 import anthropic
 from IPython.display import display
 
+from agentlab import processes
 from agentlab.agent.context import Context
 from agentlab.agent.tools import Tool, ToolError
+from agentlab.course import browser
 from agentlab.course.building import takeaway
 from agentlab.course.building.mine import My
 from agentlab.course.building.stages import STAGES, Stage
@@ -19,7 +21,7 @@ from agentlab.course.checking import Checker
 from agentlab.course.contents import Content, content_of, find_content
 from agentlab.course.exam import in_notebook
 from agentlab.course.exercise import Exercise, Function, fill, notice
-from agentlab.course.shell import lesson_command_tool
+from agentlab.course.shell import lesson_command_tool, run_here
 from agentlab.course.sourcing import Sources
 from agentlab.course.stage_names import STAGES_OF
 from agentlab.course.verdict import Verdict
@@ -44,7 +46,9 @@ PRACTICE_NOTE = "Each folder here is made afresh whenever its lesson starts. Kee
 def lesson(name: str) -> "Lab":
     """Start a lesson, given its name, such as "read_file"."""
     with one_line_errors():
-        lab = Lab(find_content(name))
+        content = find_content(name)
+        browser.check_lesson(content.stem)
+        lab = Lab(content)
     lab._greet()
     return lab
 
@@ -79,6 +83,8 @@ class Lab(Watcher, Checker):
         display(notice("Ready", f"{self._sources.describe()} Practice files: practice/{self.folder.name}"))
         for problem in self._sources.problems + self.my.problems:
             display(notice("Note", problem))
+        if browser.is_here():
+            display(notice("In your browser", browser.KEPT))
 
     def stand_in(self, **options: Any) -> anthropic.Anthropic:
         """A client on the stand-in whatever the source, for a cell that must go the same way for everyone."""
@@ -109,6 +115,8 @@ class Lab(Watcher, Checker):
         """Write my_agent.py from the stages, and try it. Unless `guarded`, it has no question and no limit."""
         source, verdict = takeaway.write_up(self.my, guarded)
         self.write("my_agent.py", source)
+        if browser.is_here():
+            display(notice("In your browser", browser.DOWNLOAD))
         return verdict.picture()
 
     def exam(self, file: str | Path = "my_agent.py", up_to: str = "limits") -> style.Picture:
@@ -159,6 +167,9 @@ class Lab(Watcher, Checker):
 
     def shell(self, command: str) -> None:
         """Run a command in the practice folder, and print what it says."""
+        if not processes.can_start():
+            run_here(command, self.folder)
+            return
         tool = self.command_tool()
         try:
             print(style.visible(tool(command)))
@@ -171,6 +182,8 @@ class Lab(Watcher, Checker):
         return widget("a button", setup.click_test)
 
     def choose_source(self) -> Any:
+        if browser.is_here():
+            return notice("In your browser", browser.NO_FORM)
         return widget("a form", setup.source_form)
 
     def workbench(self, tools: Tools, cases: list[Case], picker: Any) -> Any:

@@ -1,8 +1,11 @@
 """The lessons' command tool. With no sandbox it still works, and asks first wherever a model has had a say."""
 
 import dataclasses
+import runpy
+import shlex
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
+from pathlib import Path
 from typing import Any
 
 from agentlab.agent.approval import Call
@@ -32,6 +35,16 @@ def lesson_command_tool(workspace: Workspace, model_had_a_say: Callable[[], bool
 
     # The question moves inside the tool, so that it is also put under `allow_all`, and when a check runs the tests.
     return dataclasses.replace(tool, function=run_command, always_ask=False, preview=lambda command: f"$ {command}")
+
+
+def run_here(command: str, folder: Path) -> None:
+    """Where no other program can start, as in a browser, `python FILE` can still run in this one."""
+    words = shlex.split(command)
+    if len(words) != 2 or words[0] != "python":
+        print("Not run: this Python cannot start other programs. It can run only `python FILE`.")
+        return
+    with chdir(folder):
+        runpy.run_path(words[1], run_name="__main__")
 
 
 def get_permission(command: str) -> None:

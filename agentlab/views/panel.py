@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any
 
@@ -13,6 +13,7 @@ import ipywidgets as widgets
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
+from agentlab import background
 from agentlab.agent.approval import ALL, ALWAYS, Call
 from agentlab.messages import Json
 from agentlab.records import is_kept
@@ -33,6 +34,8 @@ SECONDS_TO_APPEAR = 10  # buttons that no front end has drawn by then never will
 LOST = "This run's panel is not on the page. If the kernel is still busy, interrupt it. Then run this cell again."
 RELOADED = "The page was reloaded during this run. To keep its picture in the notebook, run the cell again."
 
+CANNOT_ASK = "Nobody could be asked, as this browser cannot wait for a click in a chat. Use `await lab.run(...)`."
+
 
 class Stopped(KeyboardInterrupt):
     """Raised inside a running loop when Stop is pressed. Like Ctrl-C, it is not an Exception, so nothing retries it."""
@@ -41,7 +44,9 @@ class Stopped(KeyboardInterrupt):
 def attended() -> bool:
     """Whether a person is at this kernel. Under nbval and nbclient, nobody is."""
     kernel = getattr(get_ipython(), "kernel", None)
-    return bool(getattr(kernel, "_allow_stdin", False))
+    if kernel is None:
+        return False
+    return bool(getattr(kernel, "_allow_stdin", True))  # the kernel in a browser has no such flag
 
 
 def button(label: str, action: Callable[[], object], look: str = "") -> Any:
@@ -76,6 +81,9 @@ class Panel:
         self._answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
         self._asking: Call | None = None
         self._questions = 0
+        self._supplied: Iterator[Answer] | None = None  # answers that stand in for a person
+        # Drawing every record would flood Jupyter, which then drops output.
+        self._ticker = background.Ticker(self.refresh, 0.1)
 
     # Drawing
 
@@ -109,25 +117,17 @@ class Panel:
             mine += [None, self._outer]  # the cell's own thread, and any that the learner's code starts
         if driving.get() in mine:
             self.take(record)
+            self._ticker.nudge()
 
     @contextmanager
     def following(self) -> Iterator[None]:
-        """Redraw ten times a second. Drawing every record would flood Jupyter, which then drops output."""
-        finished = threading.Event()
-
-        def tick() -> None:
-            while not finished.wait(0.1):
-                self.refresh()
-
-        ticker = threading.Thread(target=tick, daemon=True)
+        """Redraw ten times a second."""
         self.trace.listeners.append(self._listen)
-        ticker.start()
         try:
-            yield
+            with self._ticker.running():
+                yield
         finally:
             self.trace.listeners.remove(self._listen)
-            finished.set()
-            ticker.join()
             self.refresh()
 
     @contextmanager
@@ -186,22 +186,46 @@ class Panel:
 
     def ask(self, call: Call, standing: bool = False) -> Answer:
         """Called by the loop, in its own thread. Waits for a click."""
+        if self._supplied is not None:
+            return next(self._supplied, False)
+        self.rest()
+        if self._hears_clicks():
+            return self._ask_with_buttons(call, standing)
+        if self.in_chat:
+            return CANNOT_ASK  # nor can it type an answer: only a running cell may ask for one
+        return self._ask_typed(call, standing)
+
+    def _hears_clicks(self) -> bool:
+        """In a browser, clicks queue up behind a running cell. A chat's turn is not a cell."""
+        if background.has_threads():
+            return True
+        return self.in_chat and background.can_sleep_and_listen()
+
+    def _question_html(self, call: Call) -> str:
         title = self.trace.scrub(f"{call.name} {call.input.get('path', '')}".strip())
         detail = self.trace.scrub(call.preview or str(call.input))
-        self.rest()
+        return draw.question_html(title, detail)
+
+    def _ask_typed(self, call: Call, standing: bool) -> Answer:
+        self.status.value = self._question_html(call)
+        try:
+            return ask_typed(call, standing)
+        finally:
+            self.status.value = ""
+
+    def _ask_with_buttons(self, call: Call, standing: bool) -> Answer:
         self._questions += 1
         self._asking = call
         self.controls.question = {
             "number": self._questions,
-            "html": draw.question_html(title, detail),
+            "html": self._question_html(call),
             "standing": standing and not call.always_ask,
         }
         try:
             while not self._stopping.is_set():
-                with suppress(queue.Empty):
-                    answer = self._answers.get(timeout=0.05)
-                    if not self._stopping.is_set():
-                        return answer
+                if not self._answers.empty():
+                    return self._answers.get()
+                time.sleep(0.02)
             raise Stopped
         finally:
             self._asking = None
@@ -237,35 +261,35 @@ class Panel:
 
         self._stopping.clear()
         self._answers = queue.SimpleQueue()
-        self.controls.running = True
+        self._supplied = None
+        if answers is not None:
+            self._supplied = iter(answers)
+        self.controls.running = self._hears_clicks()
         self.trace.listeners.append(self._halt)
-        # The context tells Jupyter which cell a print belongs to. Without it, those after a click are lost.
-        worker = threading.Thread(target=copy_context().run, args=[job], daemon=True)
-        worker.start()
         try:
-            await self._attend(worker, answers)
+            if background.has_threads():
+                await self._attend(background.start(job))
+            else:
+                copy_context().run(job)
         finally:
-            self.stop()
-            worker.join(2)
             self.controls.running = False
             self._changed.set()
         if "error" in outcome:
             raise outcome["error"]
         return outcome.get("value")
 
-    async def _attend(self, worker: threading.Thread, answers: Iterable[Answer] | None) -> None:
+    async def _attend(self, worker: threading.Thread) -> None:
         """Wait for the loop to end, and answer those of its questions that no click can."""
-        supplied = iter(answers or ())
         deadline = time.monotonic() + SECONDS_TO_APPEAR
-        while worker.is_alive():
-            await asyncio.sleep(0.02)  # one long await would not notice Interrupt
-            call = self._asking
-            if call is None:
-                continue
-            if answers is not None:
-                self._answer(next(supplied, False))
-            elif not self._pages and not self.in_chat and time.monotonic() > deadline:
-                self._answer(typed(call))
+        try:
+            while worker.is_alive():
+                await asyncio.sleep(0.02)  # one long await would not notice Interrupt
+                call = self._asking
+                if call and not self._pages and not self.in_chat and time.monotonic() > deadline:
+                    self._answer(typed(call))
+        finally:
+            self.stop()
+            worker.join(2)
 
 
 def answer_in(message: Json) -> Answer:

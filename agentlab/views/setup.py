@@ -1,12 +1,12 @@
 """Lesson 00's two small widgets: a button that proves that clicks arrive, and a form that chooses the source."""
 
 import os
-import threading
 from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
 
+from agentlab import background
 from agentlab.settings import SetupError, env_file, env_with, setting
 from agentlab.toolbox.workspace import replace
 from agentlab.views import style
@@ -136,7 +136,7 @@ class SourceForm:
             return  # the second half of a double click
         self.pull_button.disabled = True
         self.offers.children = [self.pull_button, self.progress]
-        threading.Thread(target=self.pull, daemon=True).start()  # the kernel stays free for the lesson
+        background.start(self.pull)  # the kernel stays free for the lesson
 
     def pull(self) -> None:
         try:

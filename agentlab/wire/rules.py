@@ -3,11 +3,11 @@
 These follow Anthropic's documentation and published error reports. They have not been compared with the live API.
 """
 
+import json
 import re
 
-import jsonschema_rs
-
 from agentlab.messages import Json, blocks
+from agentlab.schema import fits, flaw
 from agentlab.wire.message_rules import FIELDS, check_block, check_message, check_pairs, check_system_messages
 from agentlab.wire.parts import Invalid, canonical, digest, invalid, need, parts, turns, type_of
 from agentlab.wire.signatures import check_thinking, sign
@@ -119,21 +119,18 @@ def check_tools(tools: list[Json]) -> None:
         schema = tool.get("input_schema") or {}
         check_schema(f"{where}.input_schema", schema)
         for example in tool.get("input_examples") or []:
-            fits = jsonschema_rs.validator_for(schema, offline=True).is_valid(example)
-            need(fits, f"{where}.input_examples", "an example does not fit the schema", "correct it")
+            need(fits(schema, example), f"{where}.input_examples", "an example does not fit the schema", "correct it")
 
 
 def check_schema(where: str, schema: Json) -> None:
     need(schema.get("type") == "object", where, "must describe an object", 'give it "type": "object"')
     problem = "does not support oneOf, allOf or anyOf at the top level"
     need(not {"oneOf", "anyOf", "allOf"} & set(schema), where, problem, "move it inside a property")
-    try:
-        # The API's error names this draft. Naming it here also keeps any other from being fetched.
-        jsonschema_rs.meta.validate({**schema, "$schema": "https://json-schema.org/draft/2020-12/schema"})
-    except jsonschema_rs.ValidationError as error:
-        place = ".".join(str(step) for step in [where, *error.instance_path])
+    error = flaw(json.dumps(schema))  # by draft 2020-12, which the API's own error names
+    if error:
+        place = ".".join(str(step) for step in [where, *error.path])
         remedy = 'follow JSON Schema draft 2020-12, whose types are "string", "integer", "number", "boolean" and so on'
-        raise invalid(place, f"JSON schema is invalid: {error.message}", remedy) from None
+        raise invalid(place, f"JSON schema is invalid: {error.message}", remedy)
     for name in schema.get("properties", {}):
         problem = f"Property keys should match pattern {ARGUMENT_NAME}"
         need(re.fullmatch(ARGUMENT_NAME, name), f"{where}.properties", problem, f"rename the argument {name!r}")

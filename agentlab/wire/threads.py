@@ -50,7 +50,7 @@ class Threads:
 
     def hold(self, whole: Json, reply: Json) -> str:
         """Keep a request and its reply. Return the id under which they can be continued."""
-        held = {name: whole[name] for name in ("system", "tools") if name in whole}
+        held: Json = {name: whole[name] for name in ("system", "tools") if name in whole}
         held["messages"] = [without_marks(message) for message in whole["messages"]]
         if reply["content"]:
             held["messages"].append({"role": "assistant", "content": reply["content"]})

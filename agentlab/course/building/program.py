@@ -96,7 +96,7 @@ def in_order(imports: list[str]) -> str:
 
 def merged(imports: list[str]) -> set[str]:
     """One line for each module."""
-    lines = set()
+    lines: set[str] = set()
     taken_from: dict[str, set[str]] = {}
     for node in ast.parse("\n".join(imports)).body:
         if isinstance(node, ast.Import):

@@ -8,8 +8,8 @@ from agentlab.course.building.bench import Bench
 from agentlab.course.building.gathering import globals_in
 from agentlab.course.building.mine import My, in_words, run_program
 from agentlab.course.building.program import Part
-from agentlab.course.building.stages import STAGES, complaint, exchange
-from agentlab.course.exercise import fill, require, scratch
+from agentlab.course.building.stages import STAGES, exchange
+from agentlab.course.exercise import complaint, fill, require, scratch
 from agentlab.course.verdict import Verdict
 from agentlab.wire.scripts import use
 
