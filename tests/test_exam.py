@@ -157,12 +157,14 @@ def test_a_programs_timing_does_not_count(stage, changes, node):
 
 OPEN = "(folder / path).resolve()"
 BUGS = [
-    ("chat", ("        messages.append(user(text))\n        answer", "        messages = [user(text)]\n        answer"), "lacks the user's"),
+    ("chat", ("messages.append(user(text))\n        answer", "messages = [user(text)]\n        answer"),
+        "lacks the user's"),
     ("chat", ("        print(answer)", "        del messages[1:]"), "lacks the assistant's"),
     ("tools", ("for call in calls]", "for call in calls[:1]]"), "without tool_result"),
     ("tools", ("tools=specs, ", ""), "offered no tools"),
     ("tools", ("        messages.append(user(results))", "        return messages.pop()"), "did not hold that call"),
-    ("tools", ("    try:\n        function = functions[call.name]", "    function = functions[call.name]\n    try:"), "KeyError"),
+    ("tools", ("try:\n        function = functions[call.name]", "function = functions[call.name]\n    try:"),
+        "KeyError"),
     ("read_file", ("except Exception as", "except KeyError as"), "FileNotFoundError"),
     ("read_file", ('raise FileNotFoundError(f"There is no file {path}.")', 'return ""'), "like an empty file"),
     ("read_file", ("partial(read_file, folder)", "lambda path: read_file(folder, path)[:500]"), "'Bake.'"),
