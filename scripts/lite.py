@@ -14,10 +14,14 @@ from agentlab.course import browser
 from scripts import wasm
 
 KERNEL = "@jupyterlite/pyodide-kernel-extension:kernel"
+PYODIDE = {
+    "packages": ["micropip"],  # so that the archive is fetched while Python starts
+    "env": {"PYTHONSTARTUP": wasm.STARTUP_THERE},
+}
 SITE = {
     "appName": "agentlab",
     "exposeAppInBrowser": True,  # for the tests
-    "litePluginSettings": {KERNEL: {"disablePyPIFallback": True}},
+    "litePluginSettings": {KERNEL: {"disablePyPIFallback": True, "loadPyodideOptions": PYODIDE}},
 }
 SETTINGS = {
     "@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": 5},  # seconds. People close a tab without saving

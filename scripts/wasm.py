@@ -1,4 +1,4 @@
-"""Python for a browser: the Pyodide runtime from npm, and one archive of the packages that the lessons import."""
+"""Python for a browser: the Pyodide runtime from npm, and the packages that the lessons import."""
 
 import hashlib
 import json
@@ -10,27 +10,37 @@ import tempfile
 from importlib import metadata
 from pathlib import Path
 
-from jupyterlite_pyodide_kernel.constants import PYODIDE_VERSION
+from jupyterlite_pyodide_kernel.constants import PYODIDE_PYTHON_VERSION, PYODIDE_VERSION
 from packaging.requirements import Requirement
 
 import agentlab
 
 RUNTIME = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip"]
-PRECOMPILE = Path(__file__).with_name("precompile.mjs")
+PRECOMPILE = Path(__file__).parent / "browser/precompile.mjs"
+STARTUP = Path(__file__).parent / "browser/kernel_startup.py"
+STARTUP_THERE = f"/lib/python{PYODIDE_PYTHON_VERSION}/site-packages/{STARTUP.name}"
 LOCK = "pyodide-lock.json"
-FOR_THE_KERNEL = ["micropip", "ipython", "comm"]
+KERNEL_WHEELS = Path(sys.prefix, "share/jupyter/labextensions/@jupyterlite/pyodide-kernel-extension/static/pypi")
+FOR_THE_KERNEL = ["ipykernel", "piplite", "pyodide_kernel"]
 FOR_THE_LESSONS = ["docstring-parser", "genai-prices", "jsonschema", "pathspec", "pydantic", "python-dotenv", "rich"]
 # The SDK is the one that the lessons were tested on, and a widget must match its other half in the page.
 AS_INSTALLED = ["anthropic", "anywidget", "ipywidgets"]
-# Scripts for other front ends, and hints for completing the names of libraries that are not there.
-UNUSED = [
-    "bin",
-    "etc",
-    "share",
-    "widgetsnbextension",
-    "jedi/third_party/django-stubs",
-    "jedi/third_party/typeshed/stubs",
+# Unpacking is slow in a browser, so most packages go in the standard library's zip, from which Python imports
+# directly. These cannot: they hold compiled code, or open files of their own.
+UNZIPPED = [
+    "agentlab",
+    "anyio",
+    "anywidget",
+    "IPython",
+    "ipywidgets",
+    "jiter",
+    "jsonschema",
+    "jsonschema_specifications",
+    "pydantic_core",
+    "rpds",
 ]
+# Scripts for other front ends, and Jedi, whose 800 files serve only to complete names.
+UNUSED = ["bin", "etc", "share", "widgetsnbextension", "jedi", "parso"]
 
 
 class Missing(Exception):
@@ -43,9 +53,23 @@ def build(folder: Path) -> None:
         info = fetch_runtime(folder, Path(scratch))
         packages = Path(scratch, "packages")
         install(packages, info)
-        must("Compiling with Node.js", [find("node"), str(PRECOMPILE), str(folder), str(packages)], packages)
-        archive = Path(shutil.make_archive(str(folder / "packages"), "gztar", packages))
+        library = Path(scratch, "library")
+        shutil.unpack_archive(folder / "python_stdlib.zip", library)
+        for package in list(packages.iterdir()):
+            if package.name.isidentifier() and package.name not in UNZIPPED:  # which leaves each NAME.dist-info
+                shutil.move(package, library)
+        argv = [find("node"), str(PRECOMPILE), str(folder), str(library), str(packages)]
+        must("Compiling with Node.js", argv, packages)
+        drop_compiled_sources(library)
+        shutil.make_archive(str(folder / "python_stdlib"), "zip", library)
+        archive = Path(shutil.make_archive(str(folder / "packages"), "zip", packages))
     write_lock(archive, info)
+
+
+def drop_compiled_sources(folder: Path) -> None:
+    """They would add megabytes to every learner's first visit. Our own package keeps its sources."""
+    for compiled in folder.rglob("*.pyc"):
+        compiled.with_suffix(".py").unlink()
 
 
 def find(program: str) -> str:
@@ -75,7 +99,9 @@ def fetch_runtime(folder: Path, scratch: Path) -> dict[str, str]:
 
 
 def requirements() -> list[str]:
-    wanted = list(FOR_THE_KERNEL)
+    wanted = ["micropip"]
+    for name in FOR_THE_KERNEL:
+        wanted += [str(wheel) for wheel in KERNEL_WHEELS.glob(f"{name}-*.whl")]
     for line in metadata.requires("agentlab-workbook") or []:
         if Requirement(line).name in FOR_THE_LESSONS:
             wanted.append(line)
@@ -92,6 +118,9 @@ def install(packages: Path, info: dict[str, str]) -> None:
     must("Fetching the browser's wheels from PyPI", argv, packages.parent)
     for name in UNUSED:
         shutil.rmtree(packages / name, ignore_errors=True)
+    for record in packages.glob("*.dist-info/RECORD"):  # lists of files, for uninstalling
+        record.unlink()
+    shutil.copy(STARTUP, packages)
     ours = Path(agentlab.__file__).parent
     shutil.copytree(ours, packages / "agentlab", ignore=shutil.ignore_patterns("__pycache__"))
 

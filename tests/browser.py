@@ -72,10 +72,10 @@ def jupyterlab(tmp, theme="Light"):
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*quiet, *flags])
         yield browser
         browser.close()
 
