@@ -37,7 +37,7 @@ TASKS = {  # name: (the extras that it needs, what it runs)
     "notebooks": ("", [["scripts.notebooks"]]),
     "recordings": ("", [["scripts.recordings"]]),
     "zoo": ("", [["scripts.zoo"]]),
-    "bench": ("test", [["tests.benchmarks"]]),
+    "bench": ("test,book", [["tests.benchmarks"]]),
     "book": ("book", [["scripts.book"]]),
 }
 # What venv, pip or uv prints, and what it means. The first match wins: with no network, pip goes on to say that it

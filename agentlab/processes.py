@@ -5,13 +5,14 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
+
+from agentlab import background
 
 GRACE = 0.1  # seconds for a process that is already on its way out
 TAIL = 4000  # bytes of a partner's output that are kept
@@ -56,13 +57,14 @@ def run(
         bufsize=0,
         start_new_session=True,
     )
-    reader = threading.Thread(target=read, args=[process.stdout], daemon=True)
+    output = process.stdout
+    assert output
     family: set[Any] = set()  # gathered as we go, since some will leave the process group
     deadline = time.monotonic() + timeout
     status = None
     left_jobs = False
     try:
-        reader.start()
+        reader = background.start(lambda: read(output))
         while status is None and time.monotonic() < deadline:
             try:
                 status = process.wait(0.1)
@@ -124,9 +126,8 @@ def talking_to(argv: list[str], folder: Path, env: dict[str, str]) -> Iterator[P
     )
     assert process.stdin
     partner = Partner(process)
-    reader = threading.Thread(target=partner.listen, daemon=True)
     try:
-        reader.start()
+        reader = background.start(partner.listen)
         yield partner
     finally:
         partner.family.update(descendants(process.pid))

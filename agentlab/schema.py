@@ -1,7 +1,4 @@
-"""Holding a call's arguments to their JSON Schema.
-
-A browser gets jsonschema 4.17, the last that needs no compiled code, so this uses nothing newer.
-"""
+"""Holding a call's arguments to their JSON Schema."""
 
 import copy
 import functools
@@ -29,7 +26,7 @@ class Schema:
     def errors(self, value: Any) -> list[ValidationError]:
         try:
             return list(self.validator.iter_errors(value))
-        except Exception as error:  # such as a reference that leads nowhere. Its class differs between releases
+        except Exception as error:  # such as a reference that leads nowhere
             raise ValueError(f"The JSON schema cannot be applied: {error}") from None
 
     def problem(self, value: Any) -> str:

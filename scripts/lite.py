@@ -49,10 +49,11 @@ def copy_lessons(folder: Path) -> None:
     """Those that run come without their outputs, as on a desk. The others keep them, to be read."""
     shutil.copytree(originals() / "pictures", folder / "pictures")
     for path in originals().glob("*.ipynb"):
-        if browser.runs_there(path.stem):
-            notebook = nbformat.reads(fresh(path).decode("utf-8"), 4)
-        else:
+        note = browser.install_note(path.stem)
+        if note:
             notebook = nbformat.read(path, 4)
-            notebook.cells.insert(1, nbformat.v4.new_markdown_cell(f"> {browser.NEEDS_INSTALL}"))
+            notebook.cells.insert(1, nbformat.v4.new_markdown_cell(f"> {note}"))
+        else:
+            notebook = nbformat.reads(fresh(path).decode("utf-8"), 4)
         notebook.metadata.kernelspec.name = "python"  # or JupyterLite asks which kernel to use
         nbformat.write(notebook, folder / path.name)

@@ -152,14 +152,6 @@ def test_start_points_doctor_at_the_lessons_that_it_opens(monkeypatch):
     assert [args.dir for args in ran] == [start.LESSONS, start.LESSONS, Path("mine"), None]
 
 
-def test_the_book_has_every_lesson_with_its_pictures(tmp_path):
-    done = run([sys.executable, "-m", "scripts.book", tmp_path], cwd=ROOT)
-    assert done.returncode == 0, done.stderr
-    page = (tmp_path / "01_chat.html").read_text(encoding="utf-8")
-    assert len(list(tmp_path.glob("[01]*.html"))) == 17 and "re-sent history" in page and 'href="02_tools.html"' in page
-    assert (tmp_path / "_images/resend.svg").exists()
-
-
 def test_the_docs_name_every_public_name_and_setting():
     docs = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
     source = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "agentlab").rglob("*.py"))

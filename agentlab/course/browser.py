@@ -1,43 +1,66 @@
 """What a lesson says and does differently when it runs in a browser tab, under JupyterLite."""
 
+import base64
 import sys
 from pathlib import Path
 
+from agentlab.course.exercise import notice
 from agentlab.settings import SetupError
+from agentlab.views import style
 
-LAST_LESSON = "09"  # the later ones start programs, or load a model
 DRIVE = Path("/drive")  # where JupyterLite shows Python the files of its file browser
+NEEDS_INSTALL = {
+    "10_descriptions": "it loads an embedding model",
+    "11_tool_zoo": "it starts an MCP server, and loads an embedding model",
+    "12_feedback": "it starts pytest and ruff",
+    "13_boundaries": "it starts commands, with and without a sandbox",
+    "15_capstone": "it starts pytest, and works on a project of your own",
+    "16_other_agents": "it watches other programs on your computer",
+}
 
 KEPT = (
-    "Your work is kept in this browser's storage, and nowhere else. Save the notebook with Ctrl+S before you leave. "
-    "A private window forgets it all, and so does clearing the site's data. To keep a file, right-click it in the "
-    "file browser and choose Download."
+    "Your notebooks and stages are saved as you go, in this browser's storage and nowhere else. A private window "
+    "forgets them, and so does clearing the site's data. To keep a file, right-click its name and choose Download."
 )
-NO_DRIVE = (
-    "Python cannot reach the browser's storage here, so your stages would be lost. That happens on a plain http:// "
-    "address other than localhost, in some private windows, and after a forced reload. Reload the page, or open it "
-    "over https://."
+HALF_KEPT = (
+    "Your notebooks are saved in this browser's storage, but Python cannot reach it from this page. So a stage that "
+    "you pass serves only in its own lesson, and lesson 06 answers its own question. For the full edition, open the "
+    "site over https:// or on localhost. If you did, reload the page."
 )
-NEEDS_INSTALL = (
-    "This lesson can be read here, but to run it you need the installed workbook: it starts other programs, or loads "
-    "a model. Get the project, and run `python3 start.py`."
-)
-NO_FORM = "In the browser, the stand-in and the recordings answer, and you need no key. A live model needs an install."
-DOWNLOAD = "To take my_agent.py with you, right-click it in the file browser on the left, and choose Download."
+NO_FORM = "The stand-in and the recordings answer here, and you need no key. A live model needs the installed workbook."
+TO_RUN_IT = "A browser has no terminal. To run it, put it in the folder of the installed workbook."
 
 
 def is_here() -> bool:
     return sys.platform == "emscripten"
 
 
-def runs_there(stem: str) -> bool:
-    return stem[:2] <= LAST_LESSON
+def is_cut_off() -> bool:
+    """Files and `input()` both go through a service worker, which a browser allows only on a secure page."""
+    return is_here() and not Path.cwd().is_relative_to(DRIVE)
+
+
+def install_note(stem: str) -> str:
+    """Why a lesson does not run in a browser, or an empty string if it does."""
+    if stem not in NEEDS_INSTALL:
+        return ""
+    return f"To run this lesson you need the installed workbook, since {NEEDS_INSTALL[stem]}."
 
 
 def check_lesson(stem: str) -> None:
-    if not is_here():
-        return
-    if not runs_there(stem):
-        raise SetupError(NEEDS_INSTALL)
-    if not Path.cwd().is_relative_to(DRIVE):
-        raise SetupError(NO_DRIVE)
+    if is_here() and install_note(stem):
+        raise SetupError(install_note(stem))
+
+
+def where_work_is_kept() -> style.Picture:
+    if is_cut_off():
+        return notice("In your browser", HALF_KEPT)
+    return notice("In your browser", KEPT)
+
+
+def download(name: str, text: str) -> style.Picture:
+    """The link holds the file itself, so it needs no server."""
+    address = "data:application/octet-stream;base64," + base64.b64encode(text.encode("utf-8")).decode("ascii")
+    link = f'<a href="{address}" download="{name}"><b>Download {name}</b></a>'
+    html = style.box(style.GREY, f"{link}. {TO_RUN_IT}", style="font-size:13px;")
+    return style.Picture(html, f"In your browser. Download {name}. {TO_RUN_IT}")

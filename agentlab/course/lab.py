@@ -84,7 +84,7 @@ class Lab(Watcher, Checker):
         for problem in self._sources.problems + self.my.problems:
             display(notice("Note", problem))
         if browser.is_here():
-            display(notice("In your browser", browser.KEPT))
+            display(browser.where_work_is_kept())
 
     def stand_in(self, **options: Any) -> anthropic.Anthropic:
         """A client on the stand-in whatever the source, for a cell that must go the same way for everyone."""
@@ -116,7 +116,7 @@ class Lab(Watcher, Checker):
         source, verdict = takeaway.write_up(self.my, guarded)
         self.write("my_agent.py", source)
         if browser.is_here():
-            display(notice("In your browser", browser.DOWNLOAD))
+            display(browser.download("my_agent.py", source))
         return verdict.picture()
 
     def exam(self, file: str | Path = "my_agent.py", up_to: str = "limits") -> style.Picture:

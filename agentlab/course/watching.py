@@ -8,6 +8,7 @@ from typing import Any
 from agentlab.agent import history
 from agentlab.agent.approval import Call
 from agentlab.agent.loop import Agent
+from agentlab.course import browser
 from agentlab.course.exercise import notice
 from agentlab.messages import AGENT_NOTE, Json
 from agentlab.trace import Trace
@@ -51,7 +52,7 @@ class Watcher:
     async def run(self, work: Callable[[], Any], unattended: Iterable[Answer] = ()) -> None:
         """Like `watch`, with buttons. With nobody there, as in a test, `unattended` gives the answers."""
         with self.watch() as panel:
-            if attended():
+            if attended() and not browser.is_cut_off():
                 await panel.run(work)
             else:
                 await panel.run(work, unattended)

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 import pydantic
 
+from agentlab import background
 from agentlab.agent.tools import ToolError, on_one_line
 from agentlab.background import TICK
 from agentlab.messages import Json
@@ -44,7 +45,7 @@ class Connection:
         self._env = env
         self._timeout = timeout
         self._process = ServerProcess()
-        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread: threading.Thread | None = None
         self._listed: futures.Future[list[Json]] = futures.Future()
         self._closing = threading.Event()
         self._client: Client | None = None
@@ -58,7 +59,7 @@ class Connection:
         program = self._command[0]
         if not shutil.which(program, path=self._env.get("PATH")):
             raise ValueError(f"The MCP server could not start: {program!r} is not a program that can be run.")
-        self._thread.start()
+        self._thread = background.start(self._work)
         if not self._wait(self._listed, self._timeout):
             problem = f"did not list its tools within {self._timeout:g} s. If it is only slow, raise the timeout"
             raise ValueError(self._complaint(problem))
@@ -67,8 +68,11 @@ class Connection:
             raise ValueError(self._complaint(what_went_wrong(error)))
         return self._listed.result()
 
+    def _is_running(self) -> bool:
+        return self._thread is not None and self._thread.is_alive()
+
     def call(self, name: str, arguments: Json, timeout: float) -> "CallToolResult":
-        if self._closing.is_set() or not self._client or not self._loop or not self._thread.is_alive():
+        if self._closing.is_set() or not self._client or not self._loop or not self._is_running():
             raise ToolError("The MCP server is no longer running.")
         answer = asyncio.run_coroutine_threadsafe(self._client.call_tool(name, arguments), self._loop)
         try:
@@ -90,7 +94,7 @@ class Connection:
             self._closing.set()
             if not self._client:
                 self._process.kill()  # it never worked, so it has nothing to save
-            if self._thread.is_alive():
+            if self._thread and self._thread.is_alive():
                 self._thread.join(10)  # the SDK asks the server to stop, and insists after 2 s
         finally:
             self._closing.set()

@@ -18,8 +18,8 @@ def headline(shares: Shares) -> str:
 
 def makeup_html(request: Request, limit: int | None) -> str:
     shares = shares_of(request)
-    if not shares.total:
-        return ""
+    if shares.history == shares.total:
+        return ""  # a plain chat has no parts to tell apart
     rows = []
     if shares.system:
         system_limit = limit
@@ -79,7 +79,7 @@ def tool_text(tool: Json) -> str:
 
 def makeup_text(request: Request) -> list[str]:
     shares = shares_of(request)
-    if not shares.total:
+    if shares.history == shares.total:
         return []
     lines = [headline(shares)]
     if shares.each_tool:

@@ -15,6 +15,7 @@ from agentlab.views.story import Step, Story
 from agentlab.views.style import visible
 
 DIFF = {"+": "green", "-": "red", "@": "cyan"}
+KERNELS = ("ipykernel", "pyodide_kernel")
 
 
 def ask_typed(call: Call, standing: bool = True) -> bool | str:
@@ -30,7 +31,8 @@ def ask_typed(call: Call, standing: bool = True) -> bool | str:
     except EOFError:
         print()
         return "Nobody answered."
-    if not sys.stdin.isatty() and "ipykernel" not in sys.modules:
+    in_notebook = any(kernel in sys.modules for kernel in KERNELS)
+    if not sys.stdin.isatty() and not in_notebook:
         print(visible(answer))  # a pipe does not echo
     return meanings.get(answer.lower(), answer)
 

@@ -7,7 +7,7 @@ import sys
 
 from scripts.notebooks import scripted_env
 
-NAMES = ["startup", "context", "overhead", "watch", "files", "lessons", "classroom", "trials", "bfcl"]
+NAMES = ["startup", "first_panel", "context", "overhead", "watch", "files", "lessons", "classroom", "trials", "bfcl"]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(NAMES):
