@@ -20,13 +20,11 @@ from tests.lite import ONLY_LOOPBACK, ROOM, Tab, said, static_server
 LESSONS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 LIVE = [lesson for lesson in LESSONS if not edition.install_note(lesson.stem)]
 WIDGETS = ("lab.inspect", "lab.chat", "lab.click_test", "lab.choose_source")  # a headless run has none to save
-SAY = """def say(client, model, messages, text):
-    messages.append(user(text))
-    my_own_reply = client.messages.create(model=model, max_tokens=2000, messages=messages)
-    messages.append(as_message(my_own_reply))
-    return text_of(my_own_reply)
+READ_FILE = """def read_file(folder, path):
+    my_own_file = inside(folder, path)
+    return my_own_file.read_text(encoding="utf-8")
 
-lab.check(say)"""
+lab.check(read_file)"""
 
 
 def build(folder, **options):
@@ -123,24 +121,24 @@ def test_every_lesson_gives_what_it_gives_when_installed(visit):
     assert "since it starts pytest and ruff" in json.dumps(tab.run_all()[2]["outputs"])
 
 
-def test_a_stage_survives_a_reload_and_can_be_taken_away(visit, tmp_path):
-    tab = visit("01_chat")
-    tab.cell("def say").locator(".cm-content").fill(SAY)
+def test_a_stage_survives_a_reload_and_can_be_taken_away(visit):
+    tab = visit("03_read_file")
+    tab.cell("def read_file").locator(".cm-content").fill(READ_FILE)
     tab.run_all()
     expect(tab.output("agentlab.lesson")).to_contain_text("in this browser's storage")
-    expect(tab.output("def say")).to_contain_text("my.say is yours")
+    expect(tab.output("def read_file")).to_contain_text("my.read_file is yours")
     tab.page.wait_for_function("!window.jupyterapp.shell.currentWidget.context.model.dirty")  # nobody pressed Save
 
     tab.page.reload()
     tab.wait_until_idle()
-    assert SAY in [cell["source"] for cell in tab.cells()]
+    assert READ_FILE in [cell["source"] for cell in tab.cells()]
     tab.go_on_to("05_edit_file.ipynb")
-    tab.run_all()
+    assert "your read_file" in json.dumps(tab.run_all())
     with tab.page.expect_download() as arriving:
         tab.output("lab.write_agent").get_by_text("Download my_agent.py").click()
     assert arriving.value.suggested_filename == "my_agent.py"
     taken = arriving.value.path().read_text(encoding="utf-8")
-    assert "my_own_reply" in taken and re.search(r"^def main\(", taken, re.MULTILINE)
+    assert "my_own_file" in taken and re.search(r"^def main\(", taken, re.MULTILINE)
 
 
 def test_on_plain_http_a_lesson_runs_and_says_what_it_lacks(visit):

@@ -193,9 +193,7 @@ class Lab(Watcher, Checker):
         self, strategies: dict[str, Context], prompt: str, tools: list[Tool], look_for: Iterable[str] = ()
     ) -> style.Picture:
         """Run one scripted job under each context strategy, and chart what was sent."""
-        bills = {}
-        for name, context in strategies.items():
-            bills[name] = replay.bill(context, prompt, tools, self._content.scripts)
+        bills = replay.bills(strategies, prompt, tools, self._content.scripts)
         return replay.chart(bills, list(look_for))
 
     def picker(self) -> Ranker:

@@ -1,8 +1,9 @@
 """One scripted job under several context strategies: what each sends, and what that would cost."""
 
+import itertools
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agentlab import cost
 from agentlab.agent.context import Context
@@ -33,6 +34,30 @@ def bill(context: Context, prompt: str, tools: list[Tool], scripts: Iterable[Scr
     result = agent.run(prompt)
     largest = Story(link.trace.records).tallest
     return Bill(link.trace, result.stop, result.tokens, largest, result.dollars or 0)
+
+
+def bills(strategies: dict[str, Context], prompt: str, tools: list[Tool], scripts: list[Script]) -> dict[str, Bill]:
+    """If no tool changes anything, later strategies get the first one's results. In a browser, reading is slow."""
+    results: dict[str, str] = {}
+    made = {}
+    for name, context in strategies.items():
+        offered = tools
+        if all(tool.read_only for tool in tools):
+            offered = [remembering(tool, results) for tool in tools]
+        made[name] = bill(context, prompt, offered, scripts)
+    return made
+
+
+def remembering(tool: Tool, results: dict[str, str]) -> Tool:
+    calls = itertools.count()  # the same call may give something else later in the job
+
+    def function(**arguments: object) -> str:
+        key = json.dumps([tool.name, next(calls), arguments])
+        if key not in results:
+            results[key] = tool.run(arguments)
+        return results[key]
+
+    return replace(tool, function=function)
 
 
 def chart(bills: dict[str, Bill], look_for: list[str]) -> style.Picture:
