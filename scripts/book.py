@@ -67,7 +67,7 @@ def write_page(lesson: Path, folder: Path, live: bool) -> None:
 def build_pages(site: Path, live: bool) -> int:
     start = f"To do the exercises, you need the workbook. {INSTALL}"
     if live:
-        start = f"{live_link('Start lesson 00 in your browser', '00_start.ipynb')} {NOTHING_TO_INSTALL}"
+        start = f"{live_link('Start lesson 00 in your browser', '00_start.ipynb')}\n\n{NOTHING_TO_INSTALL}"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for lesson in originals().glob("*.ipynb"):

@@ -28,7 +28,7 @@ HALF_KEPT = (
     "site over https:// or on localhost. If you did, reload the page."
 )
 NO_FORM = "The stand-in and the recordings answer here, and you need no key. A live model needs the installed workbook."
-TO_RUN_IT = "A browser has no terminal. To run it, put it in the folder of the installed workbook."
+TO_RUN_IT = "A browser has no terminal. To run it, install the workbook, and put the file in agentlab-lessons."
 
 
 def is_here() -> bool:
