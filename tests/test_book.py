@@ -87,6 +87,7 @@ def test_each_page_links_to_its_lesson(site):
     for lesson in LESSONS:
         page = (site / f"{lesson.stem}.html").read_text(encoding="utf-8")
         assert f'path={lesson.name}"' in page and (site / "live/files" / lesson.name).is_file()
+        assert not re.search(r'(src|<link[^>]*href)="(https?:)?//', page)
         assert ("you need the installed workbook, since" in page) == (lesson not in LIVE)
 
 
