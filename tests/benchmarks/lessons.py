@@ -53,5 +53,5 @@ def main():
         _, middle, worst = sorted(timeit.repeat(lambda path=path: execute(path, dict(os.environ)), number=1, repeat=3))
         report(f"{path.stem:16} {middle:4.1f} s (worst {worst:4.1f})", usages := live_usage(path))
         so_far += usages
-        if path.name[:2] in ("07", "15"):
+        if path.name[:2] == "07" or path == NOTEBOOKS[-1]:
             report(f"00 to {path.name[:2]}", so_far)
