@@ -66,7 +66,25 @@ def flaw(schema_text: str, draft: Any = Draft202012Validator) -> ValidationError
 
 def in_words(error: ValidationError) -> str:
     where = "".join(f"{part}: " for part in error.path)
-    return where + error.message[-300:]
+    return where + complaint(error)[-300:]
+
+
+def complaint(error: ValidationError) -> str:
+    """The model wrote JSON, so the common complaints say null and "text", where the library says None and 'text'."""
+    sent: Any = error.instance
+    rule: Any = error.validator_value
+    if error.validator == "required" and isinstance(rule, list):
+        missing = [name for name in rule if name not in sent]
+        return f"{as_json(missing[0])} is a required property"
+    if error.validator == "type":
+        return f"{as_json(sent)} is not of type {as_json(rule)}"
+    if error.validator == "enum":
+        return f"{as_json(sent)} is not one of {as_json(rule)}"
+    return error.message
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def usable(part: Any) -> Any:

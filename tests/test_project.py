@@ -30,7 +30,7 @@ def test_environment_yml_is_in_step_with_pyproject():
 
 def test_every_dependency_is_bounded():
     extras = [need for group in PROJECT["optional-dependencies"].values() for need in group]
-    assert [need for need in PROJECT["dependencies"] + extras if not re.search(r">=.*,<\d+(;|$)", need)] == []
+    assert [need for need in PROJECT["dependencies"] + extras if not re.search(r">=.*,<[\d.]+(;|$)", need)] == []
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,8 @@ from scripts.notebooks import scripted_env
 from tests.conftest import need
 from tests.helpers import ROOT, call, command, in_turn, message, run, server, valid
 
+pytestmark = pytest.mark.usefixtures("warm_kernels")
+
 RELEASE = "c07c127"
 LESSONS = [f"{number:02}" for number in range(16)]
 # The other lessons ask a recording nothing: they stage every reply, or need a live model.
@@ -142,6 +144,29 @@ def test_a_released_recording_replays(release, lesson, tmp_path, request):
     if lesson == "06":
         del recorded[5:9]  # these follow the learner's buttons, so the notebook asks `lab.unrecorded` for them
     assert replies_from("recorded", replay) == recorded
+
+
+READ_A_FILE = """
+import sys
+from agentlab import Agent, Workspace, connect, file_tools
+
+link = connect(sys.argv[1])
+tools = file_tools(Workspace(sys.argv[2]))[:1]
+print(Agent(link.client, link.model, tools).run("Read a.txt").text)
+link.trace.save(sys.argv[3])
+"""
+
+
+def test_a_released_recording_replays_past_bad_arguments(release, folder, tmp_path):
+    """The release had another validator, with other words."""
+    slips = [call("read_file", "t1", path=["a.txt", True]), call("read_file", "t2", file="a.txt", folder=".")]
+    recording = tmp_path / "recording.jsonl"
+    program = [sys.executable, "-c", READ_A_FILE]
+    with server(in_turn(message(*slips), message("I give up."))) as (url, _):
+        run_released(release, [*program, url, folder, recording])
+    assert recording.read_text(encoding="utf-8").count("Bad arguments for read_file") >= 2
+    done = run([*program, recording, folder, tmp_path / "replay.jsonl"], cwd=tmp_path)
+    assert done.stdout.strip() == "I give up.", done.stdout + done.stderr
 
 
 def test_a_released_session_resumes(release, folder):

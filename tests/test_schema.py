@@ -32,3 +32,16 @@ def test_a_pattern_that_python_cannot_read_is_left_to_the_tool():
 def test_an_invalid_schema_is_refused_with_the_place():
     with pytest.raises(ValueError, match="properties: name: type"):
         Schema(with_field({"type": "text"}))
+
+
+@pytest.mark.parametrize(
+    ("schema", "value", "said"),
+    [
+        ({"required": ["name", "size"]}, {"name": 1}, '"size" is a required property'),
+        (with_field({"type": "string"}), {"name": [None, True]}, 'name: [null, true] is not of type "string"'),
+        (with_field({"enum": ["rye", None]}), {"name": "Хлеб"}, 'name: "Хлеб" is not one of ["rye", null]'),
+        (with_field({"minimum": 1}), {"name": 0}, "name: 0 is less than the minimum of 1"),
+    ],
+)
+def test_a_complaint_shows_values_as_json(schema, value, said):
+    assert Schema(schema).problem(value) == said

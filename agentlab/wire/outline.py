@@ -1,5 +1,7 @@
 """A request as a recording knows it: all that could change the reply, as (place, text) pairs."""
 
+import re
+
 from agentlab.messages import AGENT_NOTE, Json, blocks, is_thinking, text_of
 from agentlab.refusal import reasons_in_results
 from agentlab.wire.parts import canonical, turns
@@ -7,6 +9,7 @@ from agentlab.wire.steady import steady
 
 Outline = tuple[tuple[str, str], ...]
 IGNORED = ("model", "stream", "cache_control", "metadata", "messages", "tools", "system")
+BAD_ARGUMENTS = re.compile(r"Error: Bad arguments for [^:]+:")
 
 
 def outline(body: Json) -> Outline:
@@ -15,9 +18,19 @@ def outline(body: Json) -> Outline:
     for index, message in enumerate(body["messages"]):
         place = f"messages.{index} ({message.get('role')})"
         for block in reasons_in_results(blocks(message.get("content"))):  # which is where older recordings have them
-            found.append((place, block))
+            found.append((place, without_complaint(block)))
     found.append(("the settings", settings(body)))
     return as_outline(found)
+
+
+def without_complaint(block: Json) -> Json:
+    """The call and the schema settle what is wrong with an argument. The words for it vary with the validator."""
+    if block.get("type") != "tool_result" or not block.get("is_error"):
+        return block
+    opening = BAD_ARGUMENTS.match(text_of(block.get("content")))
+    if opening:
+        return {**block, "content": opening[0]}
+    return block
 
 
 def gist(body: Json) -> Outline:
