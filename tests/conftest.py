@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from agentlab import Workspace, file_tools
 from agentlab.wire import tap
+from tests.warm_kernel import CAN_FORK, WarmKernel
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -44,6 +45,12 @@ def need(present, what):
     """Skip, with the reason. Where TESTS_MUST_NOT_SKIP is set, as in .ci/run, fail."""
     if not present:
         (pytest.fail if os.environ.get("TESTS_MUST_NOT_SKIP") else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture
+def warm_kernels(monkeypatch):
+    if CAN_FORK:
+        monkeypatch.setattr("jupyter_client.provisioning.local_provisioner.launch_kernel", WarmKernel)
 
 
 @pytest.fixture

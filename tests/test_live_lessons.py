@@ -13,6 +13,8 @@ from agentlab.wire import rules, sse
 from tests.helpers import ROOT, call, message, server
 from tests.test_lessons import each_lesson
 
+pytestmark = pytest.mark.usefixtures("warm_kernels")
+
 
 def odd_model(manner):
     ids = itertools.count()

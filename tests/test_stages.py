@@ -190,7 +190,7 @@ def test_just_the_lessons_that_ask_a_real_model_have_a_recording():
 
 
 @pytest.mark.parametrize("stem", lessons_with_real_runs())
-def test_each_recording_still_fits_its_cells(stem, tmp_path):
+def test_each_recording_still_fits_its_cells(stem, tmp_path, warm_kernels):
     records = replayed(stem, tmp_path)
     recorded = Trace.load(RECORDINGS / f"{stem}.jsonl").records
     assert replies_in(records, "recorded") == replies_in(recorded, "live")
@@ -200,7 +200,7 @@ def test_each_recording_still_fits_its_cells(stem, tmp_path):
 
 
 @pytest.mark.parametrize("style", [0, 1])
-def test_recordings_replay_whatever_the_learner_wrote(style, open_lesson, tmp_path_factory):
+def test_recordings_replay_whatever_the_learner_wrote(style, open_lesson, tmp_path_factory, warm_kernels):
     solve_all(open_lesson, style)
     restore = f"open('my_stages.json', 'w').write({Path('my_stages.json').read_text('utf-8')!r})"
     for stem in ("02_tools", "04_list_files", "05_edit_file", "06_confirmation"):
