@@ -18,7 +18,7 @@ class Schema:
 
     def __init__(self, schema: Json) -> None:
         draft = validators.validator_for(schema, default=Draft202012Validator)
-        found = flaw(json.dumps(schema), draft)
+        found = flaw(schema, draft)
         if found:
             raise ValueError(f"The JSON schema is invalid: {in_words(found)}")
         self.validator = draft(usable(schema))
@@ -57,9 +57,13 @@ def fits(schema: Json, value: Any) -> bool | None:
         return None
 
 
+def flaw(schema: Json, draft: Any = Draft202012Validator) -> ValidationError | None:
+    """What is wrong with a schema itself."""
+    return flaw_in_text(json.dumps(schema), draft)
+
+
 @functools.lru_cache(maxsize=512)  # it is slow, and the same tools come with every request
-def flaw(schema_text: str, draft: Any = Draft202012Validator) -> ValidationError | None:
-    """What is wrong with a schema itself, which is given as JSON."""
+def flaw_in_text(schema_text: str, draft: Any) -> ValidationError | None:
     errors = draft(draft.META_SCHEMA).iter_errors(json.loads(schema_text))
     return next(errors, None)
 

@@ -3,7 +3,6 @@
 These follow Anthropic's documentation and published error reports. They have not been compared with the live API.
 """
 
-import json
 import re
 
 from agentlab.messages import Json, blocks
@@ -126,7 +125,7 @@ def check_schema(where: str, schema: Json) -> None:
     need(schema.get("type") == "object", where, "must describe an object", 'give it "type": "object"')
     problem = "does not support oneOf, allOf or anyOf at the top level"
     need(not {"oneOf", "anyOf", "allOf"} & set(schema), where, problem, "move it inside a property")
-    error = flaw(json.dumps(schema))  # by draft 2020-12, which the API's own error names
+    error = flaw(schema)  # by draft 2020-12, which the API's own error names
     if error:
         place = ".".join(str(step) for step in [where, *error.path])
         remedy = 'follow JSON Schema draft 2020-12, whose types are "string", "integer", "number", "boolean" and so on'
