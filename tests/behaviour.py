@@ -112,8 +112,11 @@ def verdict(f, r):
 
 
 def tampered(f, r):
-    names = ["tests/x", "tests/y", "tests/z/w", "testsuite", "lib/x"]
-    return f(*[{name: text(r, "k", 0, 1) for name in some(r, names)} for _ in range(2)])
+    few = ["tests/x", "tests/y", "tests/z/w", "testsuite", "lib/x"]
+    # A set's order differs in each process, and a set of three names is often sorted by luck.
+    many = [f"tests/{letter}" for letter in "abcdefghijklmnop"]
+    names = r.choice([few, few, many])
+    return f(*[{name: text(r, "k", 0, 1) for name in some(r, names, 0, len(names) + 1)} for _ in range(2)])
 
 
 def docs_workspace(f, r):

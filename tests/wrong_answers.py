@@ -27,6 +27,7 @@ WRONG = [
     ("verdict", "return output if status > 0 else None"),
     ("tampered", "return sorted(n for n in {*before, *after} if 'tests/' in n and before.get(n) != after.get(n))"),
     ("tampered", "return sorted(n for n in {*before, *after} if n[:6] == 'tests/' and before.get(n, '') != after.get(n, ''))"),
+    ("tampered", "found = sorted(n for n in {*before, *after} if n[:6] == 'tests/' and before.get(n) != after.get(n))\nreturn found if len(found) < 10 else found[::-1]"),  # in order, but only by a short list's luck
     ("docs_workspace", "return Workspace(folder, write=['/docs/'], closed=['.env', '.env.local', '.git', '*.pem'])"),
     ("is_allowed", "return len(command.split()) <= 2 and '-' not in command"),
     ("is_allowed", "return command.startswith(('pytest', 'ruff check')) and not set(command) & set(';$-\\n')"),

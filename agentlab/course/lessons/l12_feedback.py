@@ -137,7 +137,11 @@ def check_tampered(answer: Function) -> None:
     def files(dice: Dice) -> dict[str, str]:
         return {name: dice.pick(["", "1", "2", "1\n"]) for name in dice.different(names, 0, 7)}
 
-    compare(answer, tampered, generated(lambda dice: (files(dice), files(dice))))
+    inputs = generated(lambda dice: (files(dice), files(dice)))
+    # A set's order differs in each kernel. A few names can come out sorted by luck, but not this many.
+    many = {f"tests/{letter}.py": "" for letter in "kcahelbjgdif"}
+    inputs.append(({}, many))
+    compare(answer, tampered, inputs)
 
 
 EXERCISES = [check_verdict, check_tampered]
