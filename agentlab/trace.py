@@ -103,7 +103,8 @@ class Trace:
     def scrub(self, value: Any) -> Any:
         """Copy a JSON value with every key hidden."""
         if isinstance(value, str):
-            for secret in self.secrets:
+            # Longest first: hiding a key that is part of another would leave the rest of that one showing.
+            for secret in sorted(self.secrets, key=len, reverse=True):
                 value = value.replace(secret, "[key hidden]")
             return KEY.sub("[key hidden]", value)
         if isinstance(value, dict):

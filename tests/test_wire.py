@@ -58,6 +58,13 @@ def test_claude_uses_the_sdks_settings_and_the_key_stays_out_of_the_trace(monkey
     assert "ANTHROPIC_API_KEY" not in os.environ
 
 
+def test_a_key_that_holds_another_is_hidden_whole():
+    trace = Trace()
+    keys = ["made-up" + "-more" * count for count in range(20)]
+    trace.secrets.update(keys)
+    assert trace.scrub(keys) == ["[key hidden]"] * len(keys)
+
+
 def test_a_compressed_reply_is_read_and_traced():
     packed = gzip.compress(json.dumps(message("Squeezed.")).encode())
     headers = {"content-encoding": "gzip", "content-type": "application/json"}
