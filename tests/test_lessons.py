@@ -68,6 +68,13 @@ def test_every_cell_was_run_and_nothing_is_hidden_from_nbval(path):
 
 
 @each_lesson
+def test_the_text_has_no_dollar_sign(path):
+    # JupyterLab typesets what lies between two of them as maths, even with a backslash before each.
+    texts = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown"]
+    assert [text for text in texts if "$" in text] == []
+
+
+@each_lesson
 def test_each_stage_is_left_for_the_learner_to_write(path):
     cells = code_cells(path, "stage")
     assert tuple(name for cell in cells for name in definitions(cell.source)) == STAGES_OF.get(path.stem, ())
